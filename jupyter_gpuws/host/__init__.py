@@ -1,0 +1,1 @@
+"""What the operating system provides: child processes, folders, mounts and other processes."""

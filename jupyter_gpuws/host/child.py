@@ -1,0 +1,196 @@
+"""Runs our own functions in child processes, which can be abandoned when they hang."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing.connection import Connection, Pipe
+from typing import Any, TypeVar, cast
+
+from jupyter_gpuws.errors import Unresponsive, WorkspaceError
+from jupyter_gpuws.host.platform import require_linux
+
+T = TypeVar("T")
+
+_BOOTSTRAP = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from jupyter_gpuws.host.child import serve; serve(int(sys.argv[1]))"
+)
+_TICK_SECONDS = 0.1
+_STOP_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class _Progress:
+    value: Any
+
+
+class Child:
+    """A child process that runs `main(connection)`, and our end of that connection."""
+
+    def __init__(self, main: Callable[[Connection], None]) -> None:
+        require_linux()
+        self._connection, theirs = Pipe()
+        # -S keeps the environment's start-up hooks out; -B, because the disk may be full.
+        python = [sys.executable, "-S", "-B", f"-Xutf8={sys.flags.utf8_mode}"]
+        with theirs:
+            try:
+                self._process = subprocess.Popen(
+                    [*python, "-c", _BOOTSTRAP, str(theirs.fileno()), *_import_path()],
+                    pass_fds=[theirs.fileno()],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    cwd="/",
+                    # Ctrl-C must reach only the parent, which then stops the child in order.
+                    start_new_session=True,
+                )
+            except OSError as error:
+                self._connection.close()
+                raise WorkspaceError(f"Could not start a helper process: {error}") from error
+        self.send(main)
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):  # the next receive() reports a dead child
+            self._connection.send(message)
+
+    def poll(self, seconds: float | None) -> bool:
+        return self._connection.poll(seconds)
+
+    def receive(self) -> Any:
+        """The child's next message. An exception that it sends is raised here."""
+        try:
+            message = self._connection.recv()
+        except (EOFError, OSError):
+            raise WorkspaceError(
+                "A helper process ended unexpectedly: it crashed or was killed."
+            ) from None
+        if isinstance(message, WorkspaceError):
+            raise message
+        return message
+
+    def kill(self) -> None:
+        """Safe from any thread: whoever waits for a message gets an error."""
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        self._connection.close()
+        try:
+            self._process.wait(_TICK_SECONDS)
+        except subprocess.TimeoutExpired:
+            # Stuck in a driver or a dead mount: it dies when that call returns.
+            threading.Thread(target=self._process.wait, daemon=True).start()
+
+
+class Task:
+    """How work in a child reports progress and learns that it should stop."""
+
+    def __init__(self, connection: Connection | None = None) -> None:
+        self._connection = connection
+        self._reported_at = 0.0
+        self.stopping = False
+
+    def report(self, progress: Callable[[], object]) -> None:
+        """Cheap enough for an inner loop: `progress` is called a few times a second at most."""
+        now = time.monotonic()
+        if self._connection is None or now - self._reported_at < _TICK_SECONDS:
+            return
+        self._reported_at = now
+        try:
+            # The parent only ever writes to say stop; a dead parent reads the same.
+            self.stopping = self._connection.poll()
+            self._connection.send(_Progress(progress()))
+        except OSError:
+            self.stopping = True
+
+
+def call(function: Callable[[], T], *, deadline: float) -> T:
+    """Returns `function()`, run in a child. Raises `Unresponsive` after `deadline` seconds."""
+    child = Child(partial(_answer, function))
+    try:
+        if not child.poll(deadline):
+            raise Unresponsive(f"No answer within {deadline:g} seconds.")
+        return cast(T, child.receive())
+    finally:
+        child.close()
+
+
+def run(
+    work: Callable[[Task], T],
+    *,
+    on_progress: Callable[[Any], None] | None = None,
+    stop: threading.Event | None = None,
+) -> T:
+    """Returns `work(task)`, run in a child for as long as it takes.
+
+    `stop` or Ctrl-C asks the work to end early, so that it can still say what it did.
+    """
+    child = Child(partial(_work, work))
+    stop = stop or threading.Event()
+    give_up_at = None
+    try:
+        while True:
+            if stop.is_set() and give_up_at is None:
+                child.send("stop")
+                give_up_at = time.monotonic() + _STOP_SECONDS
+            if give_up_at is not None and time.monotonic() > give_up_at:
+                raise Unresponsive("The work did not stop when asked, and was abandoned.")
+            try:
+                if not child.poll(_TICK_SECONDS):
+                    continue
+            except KeyboardInterrupt:
+                if stop.is_set():
+                    raise
+                stop.set()
+                continue
+            message = child.receive()
+            if not isinstance(message, _Progress):
+                return cast(T, message)
+            if on_progress:
+                on_progress(message.value)
+    finally:
+        child.close()
+
+
+def serve(descriptor: int) -> None:
+    """The child's main function."""
+    connection = Connection(descriptor)
+    with suppress(EOFError, ConnectionError):  # the parent has gone
+        try:
+            connection.recv()(connection)
+        except (EOFError, ConnectionError):
+            raise
+        except WorkspaceError as error:
+            connection.send(error)
+        except Exception as error:
+            traceback.print_exc()
+            connection.send(WorkspaceError(f"Internal error: {error!r}"))
+        # Closing with a request unread would reset the connection and lose our last message.
+        while True:
+            connection.recv()
+
+
+def _answer(function: Callable[[], object], connection: Connection) -> None:
+    connection.send(function())
+
+
+def _work(work: Callable[[Task], object], connection: Connection) -> None:
+    connection.send(work(Task(connection)))
+
+
+def _import_path() -> list[str]:
+    """Ours, without the working folder: a user's `random.py` must not run in the child."""
+    try:
+        working = os.getcwd()
+    except OSError:
+        working = None
+    package_parent = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    return [*(p for p in sys.path if os.path.isabs(p) and p != working), package_parent]

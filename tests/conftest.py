@@ -1,0 +1,44 @@
+"""Every test runs inside the fence: see `tests/fence.py`."""
+
+import os
+import tempfile
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.fence import fenced_environment
+
+pytest_plugins = ["pytest_jupyter.jupyter_server"]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    """The only folder in which the product can delete anything during this test."""
+    folder = tmp_path.resolve() / "scratch"
+    environment = fenced_environment(folder)
+    for name in set(os.environ) - set(environment):
+        monkeypatch.delenv(name)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    return folder
+
+
+@pytest.fixture
+def home(scratch):
+    return scratch / "home"
+
+
+@pytest.fixture
+def jp_environ(scratch):
+    """Replaces pytest-jupyter's, which would move HOME and the settings out of the fence."""
