@@ -1,0 +1,49 @@
+"""The words for a missing GPU or figure, for a user who does not administer the machine."""
+
+from collections.abc import Mapping, Sequence
+
+NO_DRIVER = "No NVIDIA GPU driver is available here, so notebooks run on the CPU."
+NO_DEVICE = (
+    "No GPU is available to this session, so notebooks run on the CPU. "
+    "To use one, start a session or job that has a GPU."
+)
+DRIVER_MISMATCH = (
+    "Parts of the GPU driver have different versions, usually after an update, so new work "
+    "cannot use the GPU. Restarting the machine normally fixes it: ask whoever runs it."
+)
+UNRESPONSIVE = (
+    "The GPU driver did not answer in time. If this lasts, tell whoever runs this machine."
+)
+NO_ACCESS = "This session is not allowed to use the GPUs. Ask whoever runs this machine for access."
+
+GPU_LOST = "This GPU has stopped answering. Tell whoever runs this machine."
+GPU_NEEDS_RESET = "This GPU needs a reset. Tell whoever runs this machine."
+
+# `{}` stands for the names of the missing figures.
+NOT_REPORTED = "This GPU does not report its {}."
+NOT_ALLOWED = "This session is not allowed to see its {}."
+TOO_OLD = "The driver is too old to report its {}."
+GARBLED = "The driver garbled its {}."
+
+
+def driver_failed(detail: str) -> str:
+    return (
+        f"The GPU driver reported an error ({detail}). "
+        "If this lasts, tell whoever runs this machine."
+    )
+
+
+def read_failed(detail: str) -> str:
+    """A sentence with `{}` for the figures, like the ones above."""
+    return f"Could not read its {{}} ({detail})."
+
+
+def problem_text(missing: Mapping[str, Sequence[str]]) -> str | None:
+    """One sentence for each cause. `missing` maps a sentence to the figures it covers."""
+    sentences = (cause.replace("{}", _either(names), 1) for cause, names in missing.items())
+    return " ".join(sentences) or None
+
+
+def _either(names: Sequence[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} or {last}" if others else last

@@ -1,0 +1,182 @@
+"""Gives a process any GPUs, through a stand-in NVML library under the real binding.
+
+    variables = stand_in_environment(tmp_path, a100(processes=[FakeProcess(pid, 2 * GIB)]))
+
+Put the variables in the environment of the process under test. That can be the test's own,
+because the product loads NVML only in child processes. `set_scenario` changes the GPUs later.
+"""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+MIB = 2**20
+GIB = 2**30
+
+# What a call can be told to do: one of NVML's return codes, or worse.
+NOT_SUPPORTED = 3
+NO_PERMISSION = 4
+DRIVER_NOT_LOADED = 9
+GPU_IS_LOST = 15
+RESET_REQUIRED = 16
+DRIVER_MISMATCH = 18
+GPU_NOT_FOUND = 28
+UNKNOWN = 999
+HANG = -1
+CRASH = -2
+
+SYSTEM_CALLS = ("init", "count", "driver_version", "cuda_version")
+GPU_FIELDS = (
+    "name",
+    "uuid",
+    "compute_capability",
+    "memory",
+    "utilization",
+    "temperature",
+    "power",
+    "processes",
+)
+# After the handle come the calls that are only one way to a field.
+GPU_CALLS = (
+    *GPU_FIELDS,
+    "handle",
+    "memory_v2",
+    "temperature_old",
+    "compute_processes",
+    "graphics_processes",
+)
+
+_LIBRARY = "libnvidia-ml.so.1"
+_SCENARIO = "nvml-scenario.txt"
+_KINDS = {"compute": 1, "graphics": 2, "both": 3}
+_NOT_AVAILABLE = 2**64 - 1
+
+
+@dataclass(frozen=True)
+class FakeProcess:
+    pid: int
+    memory_bytes: int | None = GIB
+    kind: str = "compute"  # or "graphics", or "both"
+
+
+@dataclass(frozen=True)
+class FakeGpu:
+    name: str | bytes
+    compute_capability: str
+    memory_total_bytes: int
+    memory_used_bytes: int | None = None  # by default, what its processes hold
+    memory_reserved_bytes: int = 0
+    utilization_percent: int = 0
+    temperature_celsius: int = 30
+    power_watts: float = 50.0
+    uuid: str | None = None  # by default, one made from its index
+    processes: Sequence[FakeProcess] = ()
+    errors: Mapping[str, int] = field(default_factory=dict)  # keys from GPU_CALLS
+
+
+def a100(**changes) -> FakeGpu:
+    """An idle A100, with any field of `FakeGpu` changed."""
+    idle = FakeGpu("NVIDIA A100-SXM4-40GB", "8.0", 40 * GIB, memory_reserved_bytes=512 * MIB)
+    return replace(idle, **changes)
+
+
+def stand_in_environment(
+    folder: Path, *gpus: FakeGpu, old_driver: bool = False, **scenario
+) -> dict[str, str]:
+    """Puts the library and its scenario (see `set_scenario`) in `folder`.
+
+    With `old_driver` the library lacks memory v2, processes v3 and the newer temperature call.
+    """
+    _write(folder / _LIBRARY, _build(old_driver))
+    set_scenario(folder, *gpus, **scenario)
+    return _loading_from(folder) | {"NVML_STAND_IN_SCENARIO": str(folder.resolve() / _SCENARIO)}
+
+
+def no_library_environment(folder: Path) -> dict[str, str]:
+    """NVML cannot be loaded, even where a real driver is installed. Needs no compiler."""
+    # The loader gives up at the first file of that name if it is not a library.
+    _write(folder / _LIBRARY, b"")
+    return _loading_from(folder)
+
+
+def set_scenario(
+    folder: Path,
+    *gpus: FakeGpu,
+    driver_version: str = "550.54.15",
+    cuda_version: str = "12.4",
+    init_error: int = 0,
+    errors: Mapping[str, int] | None = None,
+) -> None:
+    """Replaces the whole scenario, from the next nvmlInit on. `errors` has SYSTEM_CALLS as keys."""
+    major, minor = map(int, cuda_version.split("."))
+    lines = [
+        f"driver_version {driver_version}",
+        f"cuda_version {major * 1000 + minor * 10}",
+        *_error_lines({"init": init_error, **(errors or {})}, SYSTEM_CALLS),
+    ]
+    for index, gpu in enumerate(gpus):
+        lines += _gpu_lines(index, gpu)
+    _write(folder / _SCENARIO, "\n".join(lines).encode(errors="surrogateescape"))
+
+
+def _gpu_lines(index: int, gpu: FakeGpu) -> list[str]:
+    name = gpu.name if isinstance(gpu.name, str) else gpu.name.decode(errors="surrogateescape")
+    held = sum(process.memory_bytes or 0 for process in gpu.processes)
+    lines = [
+        "gpu",
+        f"name {name}",
+        f"uuid {gpu.uuid or f'GPU-{uuid.uuid5(uuid.NAMESPACE_OID, str(index))}'}",
+        f"compute_capability {gpu.compute_capability}",
+        f"memory_total {gpu.memory_total_bytes}",
+        f"memory_used {held if gpu.memory_used_bytes is None else gpu.memory_used_bytes}",
+        f"memory_reserved {gpu.memory_reserved_bytes}",
+        f"utilization {gpu.utilization_percent}",
+        f"temperature {gpu.temperature_celsius}",
+        f"power {round(gpu.power_watts * 1000)}",
+        *_error_lines(gpu.errors, GPU_CALLS),
+    ]
+    for process in gpu.processes:
+        memory = _NOT_AVAILABLE if process.memory_bytes is None else process.memory_bytes
+        lines.append(f"process {_KINDS[process.kind]} {process.pid} {memory}")
+    return lines
+
+
+def _error_lines(errors: Mapping[str, int], calls: Sequence[str]) -> list[str]:
+    if unknown := set(errors) - set(calls):
+        raise ValueError(f"{sorted(unknown)} are not among {calls}")
+    return [f"error {call} {code}" for call, code in errors.items()]
+
+
+@cache
+def _build(old_driver: bool) -> bytes:
+    compiler = shutil.which("cc") or shutil.which("gcc") or shutil.which("clang")
+    if compiler is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("The stand-in NVML library needs a C compiler, and there is none on PATH.")
+    flags = ["-shared", "-fPIC", "-Wall", *(["-DOLD_DRIVER"] if old_driver else [])]
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder) / _LIBRARY
+        source = Path(__file__).with_suffix(".c")
+        subprocess.run([compiler, *flags, "-o", library, source], check=True)
+        return library.read_bytes()
+
+
+def _write(path: Path, content: bytes) -> None:
+    """In one step, because a running server may read the file at any moment."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(path.name + ".draft")
+    draft.write_bytes(content)
+    draft.replace(path)
+
+
+def _loading_from(folder: Path) -> dict[str, str]:
+    folders = [str(folder.resolve()), os.environ.get("LD_LIBRARY_PATH")]
+    return {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, folders))}
