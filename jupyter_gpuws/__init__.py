@@ -9,8 +9,70 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from jupyter_gpuws.workspace.public import (
+        CacheItem,
+        Caches,
+        CleanedItem,
+        CleanResult,
+        Component,
+        DiskEntry,
+        DiskLimit,
+        DiskUsage,
+        Gpu,
+        GpuProcess,
+        GpuStatus,
+        Problem,
+        Versions,
+        WorkspaceError,
+        clean,
+        disk_usage,
+        find_caches,
+        gpu_status,
+        versions,
+    )
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "CacheItem",
+    "Caches",
+    "CleanResult",
+    "CleanedItem",
+    "Component",
+    "DiskEntry",
+    "DiskLimit",
+    "DiskUsage",
+    "Gpu",
+    "GpuProcess",
+    "GpuStatus",
+    "Problem",
+    "Versions",
+    "WorkspaceError",
+    "clean",
+    "disk_usage",
+    "find_caches",
+    "gpu_status",
+    "versions",
+]
 
 
 def __getattr__(name: str) -> Any:
-    raise AttributeError(name)
+    if name in __all__:
+        return getattr(import_module("jupyter_gpuws.workspace.public"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+def load_ipython_extension(ipython: InteractiveShell) -> None:
+    import_module("jupyter_gpuws.magics").register(ipython)
+
+
+def _jupyter_server_extension_points() -> list[dict[str, object]]:
+    app = import_module("jupyter_gpuws.server.app").GPUWorkspaceApp
+    return [{"module": __name__, "app": app}]

@@ -27,7 +27,3 @@ class Unsupported(WorkspaceError):
 
 class Unresponsive(WorkspaceError):
     """A child process missed its deadline and was abandoned."""
-
-
-class Cancelled(WorkspaceError):
-    """The user stopped the work before it had a result."""

@@ -62,7 +62,11 @@ class Child:
             self._connection.send(message)
 
     def poll(self, seconds: float | None) -> bool:
-        return self._connection.poll(seconds)
+        """Whether `receive` would return at once, as it does when the child has gone."""
+        try:
+            return self._connection.poll(seconds)
+        except OSError:
+            return True
 
     def receive(self) -> Any:
         """The child's next message. An exception that it sends is raised here."""
@@ -75,6 +79,13 @@ class Child:
         if isinstance(message, WorkspaceError):
             raise message
         return message
+
+    def discard(self) -> None:
+        with suppress(WorkspaceError):
+            self.receive()
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
 
     def kill(self) -> None:
         """Safe from any thread: whoever waits for a message gets an error."""
@@ -131,9 +142,11 @@ def run(
 ) -> T:
     """Returns `work(task)`, run in a child for as long as it takes.
 
-    `stop` or Ctrl-C asks the work to end early, so that it can still say what it did.
+    `stop` asks the work to end early, so that it can still say what it did. Ctrl-C sets `stop`;
+    a caller that gave none gets the interrupt once the work has ended.
     """
     child = Child(partial(_work, work))
+    watched = stop is not None
     stop = stop or threading.Event()
     give_up_at = None
     try:
@@ -153,6 +166,8 @@ def run(
                 continue
             message = child.receive()
             if not isinstance(message, _Progress):
+                if stop.is_set() and not watched:
+                    raise KeyboardInterrupt
                 return cast(T, message)
             if on_progress:
                 on_progress(message.value)

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+# The panel is built while pip installs, so a change to any of these installs again.
+INSTALL_INPUTS := pyproject.toml hatch_build.py $(wildcard jupyter-config/* labextension/*.json) \
+	$(shell find labextension/src labextension/style -type f)
+
+ifeq ($(shell id -u),0)
+ROOT_FLAG := --allow-root
+endif
+
+.PHONY: lab test lint benchmarks install
+
+lab: install  ## Start JupyterLab with the panel; ARGS go to `jupyter lab`
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter lab $(ROOT_FLAG) $(ARGS)
+
+test: install  ## Run the tests; ARGS go to pytest
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd labextension && npm run lint
+
+benchmarks: install
+	$(BIN)/python -m benchmarks $(ARGS)
+
+install: $(VENV)/installed
+
+$(VENV)/installed: $(INSTALL_INPUTS) | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
+	touch $@
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)

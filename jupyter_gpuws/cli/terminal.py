@@ -1,0 +1,78 @@
+"""Results go to standard output; progress, questions and errors to standard error."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import threading
+from typing import TYPE_CHECKING, TextIO
+
+from jupyter_gpuws.errors import BadRequest
+from jupyter_gpuws.render.data import to_json
+from jupyter_gpuws.render.document import Document
+from jupyter_gpuws.render.progress import describe_progress
+from jupyter_gpuws.render.words import printable
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+
+class Terminal:
+    def __init__(self, *, as_json: bool) -> None:
+        self.as_json = as_json
+        self.stop = threading.Event()
+        self._status: Status | None = None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *exception: object) -> None:
+        self._end_progress()
+
+    def progress(self, progress: object) -> None:
+        if not sys.stderr.isatty():
+            return
+        from rich.console import Console
+        from rich.text import Text
+
+        text = Text(describe_progress(progress))
+        if self._status is None:
+            self._status = Console(stderr=True).status(text)
+            self._status.start()
+        self._status.update(text)
+
+    def show(self, result: object, document: Document) -> None:
+        self._end_progress()
+        if self.as_json:
+            print(to_json(result, indent=2), flush=True)
+        else:
+            _write(document, sys.stdout)
+
+    def error(self, message: str) -> None:
+        print(f"gpuws: {printable(message)}", file=sys.stderr)
+
+    def require_interactive(self) -> None:
+        if not (sys.stdin and sys.stdin.isatty()):
+            raise BadRequest("There is no terminal to ask in. Add --yes to delete, or --dry-run.")
+
+    def confirm(self, preview: Document, question: str) -> bool:
+        self._end_progress()
+        _write(preview, sys.stderr)
+        print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def _end_progress(self) -> None:
+        if self._status:
+            self._status.stop()
+            self._status = None
+
+
+def _write(document: Document, stream: TextIO) -> None:
+    from jupyter_gpuws.render.text import to_text  # JSON callers do not wait for rich
+
+    width = shutil.get_terminal_size().columns if stream.isatty() else None
+    colour = stream.isatty() and not os.environ.get("NO_COLOR")
+    text = to_text(document, width=width, colour=colour)
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)

@@ -1,0 +1,74 @@
+"""The parent's handle on one root's index.
+
+The tree stays in the child: only a page at a time crosses over, and nothing is written to disk.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar, cast
+
+from jupyter_gpuws.disk.index import Index, serve_index
+from jupyter_gpuws.disk.listing import Page
+from jupyter_gpuws.disk.types import DiskUsage, ScanProgress
+from jupyter_gpuws.errors import Unresponsive
+from jupyter_gpuws.host.child import Child
+
+T = TypeVar("T")
+
+_LISTING_SECONDS = 60.0
+_ANSWER_SECONDS = 2.0
+
+
+class Scanner:
+    """Every method blocks, and may be called from any thread."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._child = Child(partial(serve_index, root))
+        self._turn = threading.Lock()
+        self._answer_owed = False
+
+    def start_scan(self) -> None:
+        self._ask(Index.start_scan, _LISTING_SECONDS)
+
+    def stop_scan(self) -> None:
+        self._ask(Index.stop_scan, _ANSWER_SECONDS)
+
+    def update(self, parts: Sequence[str]) -> None:
+        self._ask(partial(Index.update, parts=parts), _LISTING_SECONDS)
+
+    def is_updating(self) -> bool:
+        return self._ask(Index.is_updating, _ANSWER_SECONDS)
+
+    def progress(self) -> tuple[bool, ScanProgress]:
+        """Whether there is work left, and what has been counted."""
+        return self._ask(Index.progress, _ANSWER_SECONDS)
+
+    def list(self, parts: Sequence[str], page: Page) -> DiskUsage:
+        return self._ask(partial(Index.list, parts=parts, page=page), _LISTING_SECONDS)
+
+    def is_alive(self) -> bool:
+        return self._child.is_alive()
+
+    def close(self) -> None:
+        self._child.kill()
+        with self._turn:
+            self._child.close()
+
+    def _ask(self, question: Callable[[Index], T], seconds: float) -> T:
+        silent = Unresponsive(f"The disk under {self.root} is not answering.")
+        if not self._turn.acquire(timeout=seconds):
+            raise silent
+        try:
+            if self._answer_owed:
+                if not self._child.poll(seconds):
+                    raise silent
+                self._child.discard()
+            self._child.send(question)
+            self._answer_owed = not self._child.poll(seconds)
+            if self._answer_owed:
+                raise silent
+            return cast(T, self._child.receive())
+        finally:
+            self._turn.release()

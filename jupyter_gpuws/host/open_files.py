@@ -1,0 +1,71 @@
+"""Which files the visible processes have open or mapped, and where they are working."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from jupyter_gpuws.host.paths import is_within
+
+DELETED_SUFFIX = " (deleted)"
+
+
+class OpenFiles:
+    """A snapshot. It cannot see other nodes, other containers or, without root, other users."""
+
+    def __init__(self) -> None:
+        self._users: dict[str, int] = {}
+        for pid in other_processes():
+            for path in set(_paths_in_use(pid)):
+                if path.startswith("/") and not path.endswith(DELETED_SUFFIX):
+                    self._users.setdefault(path, pid)
+
+    def below(self, root: str) -> dict[str, int]:
+        """Maps each path in use under `root`, and each folder on the way to it, to a pid."""
+        users: dict[str, int] = {}
+        for path, pid in self._users.items():
+            while path != root and path not in users and is_within(path, root):
+                users[path] = pid
+                path = os.path.dirname(path)
+        return users
+
+
+def other_processes() -> list[int]:
+    return [
+        int(name) for name in os.listdir("/proc") if name.isdigit() and int(name) != os.getpid()
+    ]
+
+
+def descriptors(pid: int) -> Iterator[tuple[str, str]]:
+    """Each descriptor's number and the path behind it."""
+    with suppress(OSError):
+        for number in os.listdir(f"/proc/{pid}/fd"):
+            with suppress(OSError):
+                yield number, os.readlink(f"/proc/{pid}/fd/{number}")
+
+
+def mappings(pid: int) -> Iterator[tuple[list[bytes], str]]:
+    """Each mapped file's columns in `/proc/PID/maps` and its path."""
+    with suppress(OSError), open(f"/proc/{pid}/maps", "rb") as maps:
+        for line in maps:
+            columns = line.rstrip(b"\n").split(None, 5)
+            if len(columns) == 6:
+                yield columns, os.fsdecode(columns[5].replace(b"\\012", b"\n"))
+
+
+def _paths_in_use(pid: int) -> Iterator[str]:
+    with suppress(OSError):
+        yield os.readlink(f"/proc/{pid}/cwd")
+    for number, path in descriptors(pid):
+        if path.startswith("/") and not _is_listing(pid, number):
+            yield path
+    for _, path in mappings(pid):
+        yield path
+
+
+def _is_listing(pid: int, number: str) -> bool:
+    """A folder that is only being listed, as by our own scan, is not in use."""
+    with suppress(OSError), open(f"/proc/{pid}/fdinfo/{number}", "rb") as info:
+        for line in info:
+            if line.startswith(b"flags:"):
+                return bool(int(line.split()[1], 8) & os.O_DIRECTORY)
+    return False

@@ -1,0 +1,55 @@
+"""Disk usage in words."""
+
+from collections.abc import Iterator, Sequence
+
+from jupyter_gpuws.disk.types import DiskEntry, DiskLimit, DiskUsage
+from jupyter_gpuws.render.document import Bar, Cell, Column, Document, Heading, Line, Table
+from jupyter_gpuws.render.words import counted, short_path, size
+
+_NEARLY_FULL_PERCENT = 90
+_NAMED = 5
+_COLUMNS = (Column("", "figure"), Column("", "code"), Column(""))
+
+
+def describe_disk(usage: DiskUsage) -> Document:
+    total = f"{size(usage.bytes)} in {short_path(usage.path)}"
+    facts = [counted(usage.files or 0, "file")]
+    if usage.hidden_bytes:
+        facts.append(f"{size(usage.hidden_bytes)} is hidden")
+    document: Document = [Heading(total, ", ".join(facts)), describe_limit(usage.limit)]
+    if not usage.complete:
+        document.append(Line("The scan was stopped: these figures are too low.", "warning"))
+    if rows := list(_rows(usage.children, usage.child_count, usage.bytes or 1, 0)):
+        document.append(Table(_COLUMNS, rows))
+    if usage.mounts:
+        names = ", ".join(map(short_path, usage.mounts[:_NAMED]))
+        more = f" and {len(usage.mounts) - _NAMED} more" if len(usage.mounts) > _NAMED else ""
+        document.append(Line(f"Other filesystems, not counted: {names}{more}", "quiet"))
+    for problem in usage.problems[:_NAMED]:
+        document.append(
+            Line(f"Not counted: {short_path(problem.path)}: {problem.reason}", "warning")
+        )
+    if usage.problem_count > _NAMED:
+        document.append(Line(f"{usage.problem_count - _NAMED:,} more were not counted.", "warning"))
+    return document
+
+
+def describe_limit(limit: DiskLimit) -> Line:
+    if limit.used_bytes is None or limit.free_bytes is None:
+        return Line(f"Volume: {limit.reason}", "quiet")
+    # As df counts: the blocks that are reserved for root are neither used nor free.
+    percent = -(-100 * limit.used_bytes // max(limit.used_bytes + limit.free_bytes, 1))
+    text = f"Volume: {size(limit.free_bytes)} free of {size(limit.limit_bytes)} ({percent}% full)"
+    return Line(text, "warning" if percent >= _NEARLY_FULL_PERCENT else "quiet")
+
+
+def _rows(
+    entries: Sequence[DiskEntry], count: int, total: int, indent: int
+) -> Iterator[list[str | Cell | Bar]]:
+    for entry in entries:
+        name = entry.name + ("/" if entry.kind in ("directory", "mount") else "")
+        share = min((entry.bytes or 0) / total, 1)
+        yield [size(entry.bytes), Bar(share), Cell(name, entry.note, indent=indent)]
+        yield from _rows(entry.children or (), entry.child_count or 0, total, indent + 1)
+    if count > len(entries):
+        yield ["", "", Cell(f"and {count - len(entries):,} more", indent=indent)]

@@ -1,0 +1,52 @@
+"""The few shapes that output is made of. Every string in them is plain text, never markup."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Tone = Literal["plain", "quiet", "good", "warning"]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`note` follows the text quietly, and `below` goes under it."""
+
+    text: str
+    note: str | None = None
+    below: str | None = None
+    indent: int = 0
+
+
+@dataclass(frozen=True)
+class Bar:
+    share: float
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    kind: Literal["text", "figure", "code"] = "text"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[str | Cell | Bar]]
+
+
+Block = Heading | Line | Table
+Document = list[Block]

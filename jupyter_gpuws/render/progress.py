@@ -1,0 +1,13 @@
+"""Work under way, in one line."""
+
+from jupyter_gpuws.cleanup.types import CleanProgress
+from jupyter_gpuws.disk.types import ScanProgress
+from jupyter_gpuws.render.words import counted, printable, size
+
+
+def describe_progress(progress: object) -> str:
+    if isinstance(progress, ScanProgress):
+        return f"Scanning: {size(progress.bytes)} in {counted(progress.files, 'file')} so far"
+    if isinstance(progress, CleanProgress):
+        return printable(f"Deleting {progress.title}: {size(progress.freed_bytes)} freed so far")
+    return "Looking for caches and Trash"

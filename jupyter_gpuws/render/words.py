@@ -1,0 +1,54 @@
+"""How figures and names are written. `labextension/src/format.ts` writes them in the same way."""
+
+import time
+import unicodedata
+
+from jupyter_gpuws.host.paths import home_folder, is_within
+
+UNKNOWN = "n/a"
+_UNITS = ("KiB", "MiB", "GiB", "TiB", "PiB")
+
+
+def size(count: int | None) -> str:
+    if count is None:
+        return UNKNOWN
+    if count < 1024:
+        return f"{count} B"
+    for power, unit in enumerate(_UNITS, 1):
+        tenths = (count * 20 // 1024**power + 1) // 2  # halves round up, as in the browser
+        if tenths < 10240 or unit == _UNITS[-1]:
+            break
+    return f"{tenths / 10:.1f} {unit}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def date(seconds: float | None) -> str:
+    return UNKNOWN if seconds is None else time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+
+
+def short_path(path: str) -> str:
+    home = home_folder()
+    return "~" + path[len(home) :] if home != "/" and is_within(path, home) else path
+
+
+def short_paths(text: str) -> str:
+    """For a reason that quotes a path."""
+    home = home_folder()
+    return text if home == "/" else text.replace(f" {home}/", " ~/")
+
+
+def printable(text: str) -> str:
+    """Spells out what a terminal would obey, what reorders text, and bytes that are not UTF-8."""
+    return text if text.isprintable() else "".join(map(_spell, text))
+
+
+def _spell(character: str) -> str:
+    code = ord(character)
+    if 0xDC80 <= code <= 0xDCFF:
+        return f"\\x{code - 0xDC00:02x}"
+    if unicodedata.category(character) not in ("Cc", "Cf", "Cs", "Zl", "Zp"):
+        return character
+    return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"

@@ -1,0 +1,1 @@
+"""The Jupyter Server extension. Nothing slow runs on its event loop."""

@@ -1,0 +1,54 @@
+"""Registers the routes. Whatever is wrong with us, the server must still start."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from jupyter_server.extension.application import ExtensionApp
+
+from jupyter_gpuws.errors import WorkspaceError
+from jupyter_gpuws.host.platform import require_linux
+from jupyter_gpuws.server.handlers import ROUTES
+from jupyter_gpuws.settings import Settings, hand_on, load_settings
+
+if TYPE_CHECKING:
+    from jupyter_gpuws.server.service import Service
+
+
+class GPUWorkspaceApp(ExtensionApp):
+    name = "jupyter_gpuws"
+
+    _configured: Settings | WorkspaceError
+    _service: Service | None = None
+
+    def load_config_file(self, *args: object, **kwargs: object) -> None:
+        """`load_settings` does it, in the same way as for the command and the magics."""
+
+    def initialize_settings(self) -> None:
+        assert self.serverapp is not None
+        try:
+            require_linux()
+            self._configured = load_settings(self.serverapp.config)
+            hand_on(self._configured)
+        except WorkspaceError as error:
+            self.log.warning("GPU Workspace is off. %s", error)
+            self._configured = error
+            hand_on(Settings(read_only=True))
+
+    def initialize_handlers(self) -> None:
+        for path, handler in ROUTES:
+            self.handlers.append((f"/gpuws/v1/{path}", handler, {"get_service": self._get_service}))
+
+    async def stop_extension(self) -> None:
+        if self._service:
+            await self._service.close()
+
+    def _get_service(self) -> Service:
+        if isinstance(self._configured, WorkspaceError):
+            raise self._configured.with_traceback(None)
+        if self._service is None:
+            from jupyter_gpuws.server.service import Service  # only once somebody looks
+
+            assert self.serverapp is not None
+            self._service = Service(self._configured, self.serverapp)
+        return self._service

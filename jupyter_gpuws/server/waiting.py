@@ -1,0 +1,45 @@
+"""Waits for the blocking core without blocking the event loop."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+async def in_thread(function: Callable[[], T]) -> T:
+    """Not on the loop's shared pool: a dead mount must not starve it, or hold up the exit."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="gpuws", daemon=True).start()
+    return await asyncio.wrap_future(future)
+
+
+class SharedReading(Generic[T]):
+    """Callers that come together, or within `fresh_seconds`, share one reading."""
+
+    def __init__(self, read: Callable[[], Awaitable[T]], fresh_seconds: float) -> None:
+        self._read = read
+        self._fresh_seconds = fresh_seconds
+        self._reading: asyncio.Future[T] | None = None
+        self._fresh_until = 0.0
+
+    async def get(self) -> T:
+        if self._reading is None or (self._reading.done() and time.monotonic() > self._fresh_until):
+            self._reading = asyncio.ensure_future(self._take())
+        return await asyncio.shield(self._reading)
+
+    async def _take(self) -> T:
+        value = await self._read()
+        self._fresh_until = time.monotonic() + self._fresh_seconds
+        return value

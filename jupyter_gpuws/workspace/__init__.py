@@ -1,0 +1,1 @@
+"""Puts the parts together once, for all front ends."""

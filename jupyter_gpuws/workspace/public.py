@@ -1,0 +1,62 @@
+"""The public functions, and the result types that `jupyter_gpuws` exports with them."""
+
+import os
+from collections.abc import Iterable
+
+from jupyter_gpuws.cleanup.types import CacheItem, Caches, CleanedItem, CleanResult
+from jupyter_gpuws.disk.types import DiskEntry, DiskLimit, DiskUsage
+from jupyter_gpuws.errors import BadRequest, WorkspaceError
+from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuStatus
+from jupyter_gpuws.host.paths import Problem
+from jupyter_gpuws.stack.types import Component, Versions
+from jupyter_gpuws.workspace.core import Workspace
+
+__all__ = [
+    "CacheItem",
+    "Caches",
+    "CleanResult",
+    "CleanedItem",
+    "Component",
+    "DiskEntry",
+    "DiskLimit",
+    "DiskUsage",
+    "Gpu",
+    "GpuProcess",
+    "GpuStatus",
+    "Problem",
+    "Versions",
+    "WorkspaceError",
+]
+
+
+def disk_usage(
+    path: str | os.PathLike[str] | None = None, *, depth: int = 1, top: int | None = None
+) -> DiskUsage:
+    """Scans `path` (default: home). Gives `depth` levels, and the `top` largest entries of each."""
+    return Workspace.load().disk(None if path is None else os.fsdecode(path), depth, top)
+
+
+def find_caches() -> Caches:
+    """Lists everything that cleanup knows, Trash included."""
+    return Workspace.load().inventory().caches
+
+
+def clean(
+    ids: Iterable[str] | None = None, *, dry_run: bool = False, confirm: bool = False
+) -> CleanResult:
+    """Deletes the items with these ids (default: every `safe` one). Other risks need `confirm`."""
+    if isinstance(ids, str):
+        raise BadRequest(f"ids must be a list, such as [{ids!r}].")
+    workspace = Workspace.load()
+    chosen = workspace.safe_ids() if ids is None else list(ids)
+    return workspace.clean(chosen, confirm=confirm is True, dry_run=dry_run)
+
+
+def gpu_status() -> GpuStatus:
+    """Reads the GPUs. Having none is a `state`, not an error."""
+    return Workspace.load().gpus()
+
+
+def versions() -> Versions:
+    """Reads the versions of this Python's GPU stack, without importing any of it."""
+    return Workspace.load().versions()

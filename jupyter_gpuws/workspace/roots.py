@@ -1,0 +1,47 @@
+"""The folders that REST may show."""
+
+import os
+from collections.abc import Sequence
+
+from jupyter_gpuws.errors import BadRequest, Refused
+from jupyter_gpuws.host.paths import home_folder, is_within, parts_below
+from jupyter_gpuws.settings import Settings
+
+
+def find_roots(settings: Settings, server_root: str | None = None) -> tuple[str, ...]:
+    """Real paths. A root that the scan of an earlier one covers is left out."""
+    if settings.roots is not None:
+        wanted = [os.path.realpath(path) for path in settings.roots]
+    else:
+        defaults = [home_folder(), *([os.path.realpath(server_root)] if server_root else [])]
+        wanted = [path for path in defaults if path != "/"]
+    roots: list[str] = []
+    for path in wanted:
+        if not any(_covers(root, path) for root in roots):
+            roots.append(path)
+    return tuple(roots)
+
+
+def locate(path: str, roots: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+    """The root of `path`, and the names that lead from it. A relative path is in the first root.
+
+    This goes by name alone. Whoever opens the names must refuse symlinks.
+    """
+    if "\0" in path:
+        raise BadRequest("A path cannot hold a NUL character.")
+    if not roots:
+        raise Refused("No folder may be shown here: the roots setting is empty.")
+    if ".." in path.split("/"):
+        raise Refused("A path may not contain '..'.")
+    absolute = os.path.normpath(os.path.join(roots[0], path))
+    holders = [root for root in roots if is_within(absolute, root)]
+    if not holders:
+        raise Refused(f"{absolute} is outside the folders that may be shown: {', '.join(roots)}.")
+    root = max(holders, key=len)
+    return root, parts_below(absolute, root)
+
+
+def _covers(root: str, path: str) -> bool:
+    while is_within(path, root) and path != root and not os.path.ismount(path):
+        path = os.path.dirname(path)
+    return path == root

@@ -1,0 +1,104 @@
+import { URLExt } from '@jupyterlab/coreutils';
+import { ServerConnection } from '@jupyterlab/services';
+import { TranslationBundle } from '@jupyterlab/translation';
+
+import {
+  CleanJob,
+  ICaches,
+  IDisk,
+  IGpuStatus,
+  IJob,
+  ITrash,
+  IVersions,
+  IWorkspace,
+  ScanJob
+} from './types';
+
+/** The REST API. Every failure is an Error whose message can be shown. */
+export class Client {
+  constructor(
+    private readonly settings: ServerConnection.ISettings,
+    private readonly trans: TranslationBundle
+  ) {}
+
+  workspace(): Promise<IWorkspace> {
+    return this.request('GET', 'workspace');
+  }
+
+  disk(path: string, offset: number, limit: number): Promise<IDisk> {
+    const query = `path=${encodePath(path)}&offset=${offset}&limit=${limit}`;
+    return this.request('GET', `disk?${query}`);
+  }
+
+  scan(path: string): Promise<ScanJob> {
+    return this.request('POST', 'scans', { path });
+  }
+
+  caches(): Promise<ICaches> {
+    return this.request('GET', 'caches');
+  }
+
+  trash(limit: number): Promise<ITrash> {
+    return this.request('GET', `trash?limit=${limit}`);
+  }
+
+  clean(ids: string[], confirm: boolean): Promise<CleanJob> {
+    return this.request('POST', 'cleanups', { ids, confirm });
+  }
+
+  job<Job extends IJob<unknown, unknown>>(job: Job): Promise<Job> {
+    return this.request('GET', `jobs/${job.id}`);
+  }
+
+  cancel<Job extends IJob<unknown, unknown>>(job: Job): Promise<Job> {
+    return this.request('DELETE', `jobs/${job.id}`);
+  }
+
+  gpus(): Promise<IGpuStatus> {
+    return this.request('GET', 'gpu');
+  }
+
+  versions(): Promise<IVersions> {
+    return this.request('GET', 'versions');
+  }
+
+  private async request<T>(
+    method: string,
+    route: string,
+    body?: object
+  ): Promise<T> {
+    const url = `${URLExt.join(this.settings.baseUrl, 'gpuws/v1')}/${route}`;
+    const init = { method, body: body && JSON.stringify(body) };
+    let response: Response;
+    try {
+      response = await ServerConnection.makeRequest(url, init, this.settings);
+    } catch {
+      throw new Error(this.trans.__('The Jupyter server is not answering.'));
+    }
+    const reply: unknown = await response.json().catch(() => null);
+    if (response.ok && reply) {
+      return reply as T;
+    }
+    const message = (reply as { message?: string } | null)?.message;
+    throw new Error(message || this.explain(response.status));
+  }
+
+  private explain(status: number): string {
+    if (status === 404) {
+      return this.trans.__(
+        'The server extension is not running. If jupyter-gpuws was just installed, restart the Jupyter server.'
+      );
+    }
+    return this.trans.__('The server answered with status %1.', status);
+  }
+}
+
+/** A byte of a name that is not UTF-8 arrives as a lone surrogate, and goes back as that byte. */
+function encodePath(path: string): string {
+  return Array.from(path, character => {
+    const code = character.codePointAt(0) ?? 0;
+    return code >= 0xdc80 && code <= 0xdcff
+      ? `%${(code - 0xdc00).toString(16)}`
+      : encodeURIComponent(character);
+  }).join('');
+}

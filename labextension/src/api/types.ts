@@ -1,0 +1,170 @@
+// The replies of the REST API, as docs/openapi.yaml describes them. Unknown is null.
+
+export interface IProblem {
+  path: string;
+  reason: string;
+}
+
+export interface IWorkspace {
+  home: string;
+  roots: string[];
+  read_only: boolean;
+}
+
+export interface IJob<Progress, Result> {
+  id: string;
+  state: 'running' | 'done' | 'failed' | 'cancelled';
+  progress: Progress | null;
+  result: Result | null;
+  message: string | null;
+}
+
+export interface IScanProgress {
+  bytes: number;
+  files: number;
+}
+
+export type ScanJob = IJob<IScanProgress, IScanProgress>;
+
+export interface IDiskEntry {
+  name: string;
+  kind: 'directory' | 'file' | 'symlink' | 'mount' | 'other';
+  hidden: boolean;
+  bytes: number | null;
+  files: number | null;
+  note: string | null;
+}
+
+export interface IDiskLimit {
+  used_bytes: number | null;
+  limit_bytes: number | null;
+  free_bytes: number | null;
+  reason: string | null;
+}
+
+export interface IDisk {
+  path: string;
+  bytes: number | null;
+  hidden_bytes: number | null;
+  files: number | null;
+  complete: boolean;
+  scanned_at: number;
+  children: IDiskEntry[];
+  child_count: number;
+  problems: IProblem[];
+  problem_count: number;
+  mounts: string[];
+  limit: IDiskLimit;
+  scan: ScanJob | null;
+}
+
+export type Risk = 'safe' | 'redownload' | 'irreversible' | 'keep';
+
+export interface ICacheItem {
+  id: string;
+  tool: string;
+  title: string;
+  path: string;
+  risk: Risk;
+  note: string;
+  bytes: number | null;
+  files: number | null;
+  freeable_bytes: number;
+  blocked: string | null;
+  kept: IProblem[];
+  kept_count: number;
+}
+
+export interface ICaches {
+  items: ICacheItem[];
+  complete: boolean;
+  counted_at: number;
+}
+
+export interface ITrashItem {
+  id: string;
+  name: string;
+  original_path: string | null;
+  deleted_at: number | null;
+  bytes: number | null;
+  blocked: string | null;
+}
+
+export interface ITrash {
+  bytes: number;
+  item_count: number;
+  items: ITrashItem[];
+  ids: string[];
+  oldest_at: number | null;
+  newest_at: number | null;
+  largest: ITrashItem | null;
+  problems: IProblem[];
+  complete: boolean;
+}
+
+export interface ICleanedItem {
+  id: string;
+  status: 'planned' | 'cleaned' | 'partial' | 'skipped' | 'failed';
+  freed_bytes: number;
+  reason: string | null;
+  title: string | null;
+}
+
+export interface ICleanResult {
+  freed_bytes: number;
+  items: ICleanedItem[];
+}
+
+export interface ICleanProgress {
+  title: string;
+  freed_bytes: number;
+}
+
+export type CleanJob = IJob<ICleanProgress, ICleanResult>;
+
+export interface IGpuProcess {
+  pid: number;
+  name: string | null;
+  memory_bytes: number | null;
+  notebook: string | null;
+}
+
+export interface IGpu {
+  index: number;
+  name: string | null;
+  memory_used_bytes: number | null;
+  memory_total_bytes: number | null;
+  utilization_percent: number | null;
+  temperature_celsius: number | null;
+  power_watts: number | null;
+  problem: string | null;
+  processes: IGpuProcess[];
+}
+
+export interface IGpuStatus {
+  state:
+    | 'ok'
+    | 'no-driver'
+    | 'no-device'
+    | 'driver-mismatch'
+    | 'unresponsive'
+    | 'error';
+  reason: string | null;
+  driver_version: string | null;
+  cuda_version: string | null;
+  gpus: IGpu[];
+}
+
+export interface IComponent {
+  name: string;
+  version: string | null;
+  path: string | null;
+  source: string | null;
+}
+
+export interface IVersions {
+  python: string;
+  executable: string;
+  components: IComponent[];
+  problems: string[];
+}

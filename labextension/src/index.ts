@@ -1,0 +1,43 @@
+import {
+  ILayoutRestorer,
+  JupyterFrontEnd,
+  JupyterFrontEndPlugin
+} from '@jupyterlab/application';
+import { ICommandPalette } from '@jupyterlab/apputils';
+import { ITranslator, nullTranslator } from '@jupyterlab/translation';
+
+import { Client } from './api/client';
+import { addCommands } from './commands';
+import { Workspace } from './models/workspace';
+import { Panel } from './views/panel';
+
+// Nothing is required, and ILabShell least of all, so that Notebook 7 can load it too.
+const plugin: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-gpuws:plugin',
+  description: 'Shows disk usage, GPUs and versions, and frees caches.',
+  autoStart: true,
+  optional: [ICommandPalette, ILayoutRestorer, ITranslator],
+  activate: (
+    app: JupyterFrontEnd,
+    palette: ICommandPalette | null,
+    restorer: ILayoutRestorer | null,
+    translator: ITranslator | null
+  ) => {
+    const trans = (translator ?? nullTranslator).load('jupyter_gpuws');
+    const { contents, serverSettings } = app.serviceManager;
+    const workspace = new Workspace(new Client(serverSettings, trans));
+    const context = { workspace, trans };
+    const panel = new Panel(context);
+
+    app.shell.add(panel, 'left', { rank: 250 });
+    restorer?.add(panel, panel.id);
+    addCommands(app, palette, context, () => app.shell.activateById(panel.id));
+    contents.fileChanged.connect((_, change) => {
+      if (change.type === 'delete') {
+        workspace.noteFilesChanged();
+      }
+    });
+  }
+};
+
+export default plugin;

@@ -1,0 +1,101 @@
+import { Client } from '../api/client';
+import { IDisk } from '../api/types';
+import { isWithin } from '../format';
+import { messageOf, Reading } from './reading';
+
+const FIRST_ROWS = 6;
+const MORE_ROWS = 50;
+const LARGEST_PAGE = 1000;
+
+/** An open folder of the tree. */
+export class Folder extends Reading<IDisk> {
+  private rows = FIRST_ROWS;
+
+  constructor(client: Client, path: string, onChange: () => void) {
+    super(async () => {
+      const page = (offset: number) =>
+        client.disk(path, offset, Math.min(this.rows - offset, LARGEST_PAGE));
+      const disk = await page(0);
+      const wanted = Math.min(this.rows, disk.child_count);
+      for (let at = LARGEST_PAGE; at < wanted; at += LARGEST_PAGE) {
+        disk.children.push(...(await page(at)).children);
+      }
+      return disk;
+    }, onChange);
+  }
+
+  showMore(): Promise<void> {
+    this.rows += MORE_ROWS;
+    return this.refresh();
+  }
+}
+
+/** The scan of one root, and the folders that the user has opened in it. */
+export class Storage {
+  readonly top: Folder;
+  private readonly open = new Map<string, Folder>();
+
+  constructor(
+    private readonly client: Client,
+    readonly root: string,
+    private readonly onChange: () => void
+  ) {
+    this.top = new Folder(client, root, onChange);
+  }
+
+  get isScanning(): boolean {
+    return this.top.value?.scan?.state === 'running';
+  }
+
+  /** Also true while the figures are brought up to date after a cleanup. */
+  get isCounting(): boolean {
+    const disk = this.top.value;
+    return this.isScanning || (disk?.scan?.state === 'done' && !disk.complete);
+  }
+
+  folder(path: string): Folder | undefined {
+    return this.open.get(path);
+  }
+
+  toggle(path: string): void {
+    if (this.open.has(path)) {
+      for (const each of [...this.open.keys()]) {
+        if (isWithin(each, path)) {
+          this.open.delete(each);
+        }
+      }
+    } else {
+      const folder = new Folder(this.client, path, this.onChange);
+      this.open.set(path, folder);
+      void folder.refresh();
+    }
+    this.onChange();
+  }
+
+  async refresh(): Promise<void> {
+    // The top first: once it says that the scan has ended, the others must be final too.
+    await this.top.refresh();
+    await Promise.all([...this.open.values()].map(folder => folder.refresh()));
+  }
+
+  rescan(): Promise<void> {
+    return this.thenRefresh(this.client.scan(this.root));
+  }
+
+  async cancel(): Promise<void> {
+    const job = this.top.value?.scan;
+    if (job) {
+      await this.thenRefresh(this.client.cancel(job));
+    }
+  }
+
+  private async thenRefresh(request: Promise<unknown>): Promise<void> {
+    try {
+      await request;
+      await this.refresh();
+    } catch (failure) {
+      this.top.error = messageOf(failure);
+      this.onChange();
+    }
+  }
+}
