@@ -1,14 +1,13 @@
 """Every test runs inside the fence: see `tests/fence.py`."""
 
 import os
+import subprocess
 import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.fence import fenced_environment
-
-pytest_plugins = ["pytest_jupyter.jupyter_server"]
 
 settings.register_profile(
     "seeded",
@@ -40,5 +39,19 @@ def home(scratch):
 
 
 @pytest.fixture
-def jp_environ(scratch):
-    """Replaces pytest-jupyter's, which would move HOME and the settings out of the fence."""
+def mount():
+    """Makes real mounts for one test: `mount(path, "--bind", source)`, or a tmpfs by default."""
+    made = []
+
+    def make(path, *arguments):
+        if not path.exists():
+            path.mkdir(parents=True)
+        command = ["mount", *(arguments or ["-t", "tmpfs", "tmpfs"]), path]
+        if subprocess.run(command, capture_output=True).returncode:
+            pytest.skip("this user cannot mount")
+        made.append(path)
+        return path
+
+    yield make
+    for path in reversed(made):
+        subprocess.run(["umount", "--lazy", path], check=True)

@@ -25,7 +25,6 @@ def fenced_environment(scratch: Path) -> dict[str, str]:
         "TMPDIR": str(scratch / "tmp"),
         "JUPYTER_CONFIG_DIR": str(scratch / "config"),
         "JUPYTER_CONFIG_PATH": str(scratch / "config"),
-        "JUPYTER_PLATFORM_DIRS": "1",
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
     }
 

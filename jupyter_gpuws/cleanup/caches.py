@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jupyter_gpuws.cleanup.guard import Fence
-from jupyter_gpuws.cleanup.matching import Contents, Found, match_contents
+from jupyter_gpuws.cleanup.matching import STRANGER, Contents, Found, match_contents
 from jupyter_gpuws.cleanup.plan import Plan
 from jupyter_gpuws.cleanup.site import Site
 from jupyter_gpuws.cleanup.tally import Tally
@@ -38,13 +38,19 @@ def _plan(site: Site, item: CacheItem, contents: Contents) -> Plan:
         item, (*(tuple(found.steps) for found in going), *contents.empty_shelves), tuple(locks)
     )
     if not going:
-        return plan.blocked_by(kept[0].reason if contents.units else "nothing there is the tool's")
+        return plan.blocked_by(_why_nothing_goes(contents))
     paths = [*locks, *(path for found in watched for path in found.paths)]
     if user := site.surroundings.user_of(site.path, paths):
         return plan.blocked_by(user)
     if lock := next((found.fresh_lock for found in watched if found.fresh_lock), None):
         return plan.blocked_by(f"a build may be running: {lock} was locked within the hour")
     return plan
+
+
+def _why_nothing_goes(contents: Contents) -> str:
+    causes = [found.kept for found in contents.units if found.kept]
+    causes += [problem for problem in contents.strangers if problem.reason != STRANGER]
+    return f"{causes[0].path}: {causes[0].reason}" if causes else "nothing there is the tool's"
 
 
 def _sum(start: Tally, units: Sequence[Found]) -> Tally:

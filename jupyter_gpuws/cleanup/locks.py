@@ -1,13 +1,16 @@
 """Takes the tools' own locks, and ours. None of them creates a file."""
 
 import errno
-import fcntl
 import os
+import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 
 from jupyter_gpuws.cleanup.guard import Fence, Kept
 from jupyter_gpuws.cleanup.plan import Parts
+
+if sys.platform != "win32":  # there the magics must still load, to say what they cannot do
+    import fcntl
 
 _HELD = (errno.EAGAIN, errno.EACCES)
 

@@ -55,9 +55,9 @@ _ANYWHERE = {
 _MOSTLY = {
     ".local/share/Trash": "Trash",
     ".local/lib": "your packages",
-    ".cache/huggingface": "Hugging Face models",
-    ".cache/pip": "pip's downloads",
-    ".cache/uv": "uv's downloads",
+    ".cache/huggingface": "Hugging Face",
+    ".cache/pip": "pip",
+    ".cache/uv": "uv",
 }
 
 

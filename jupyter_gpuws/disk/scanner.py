@@ -30,7 +30,7 @@ class Scanner:
         self._answer_owed = False
 
     def start_scan(self) -> None:
-        self._ask(Index.start_scan, _LISTING_SECONDS)
+        self._ask(Index.start_scan, _ANSWER_SECONDS)
 
     def stop_scan(self) -> None:
         self._ask(Index.stop_scan, _ANSWER_SECONDS)

@@ -19,6 +19,7 @@ from jupyter_gpuws.server.waiting import in_thread
 from jupyter_gpuws.workspace.roots import locate
 
 _POLL_SECONDS = 0.1
+_BEGIN_SECONDS = 60.0
 _UPDATE_SECONDS = 5.0
 # Up to this, a whole scan is as quick as an update, and also sees what else has changed.
 _QUICK_SCAN_SECONDS = 1.0
@@ -104,7 +105,7 @@ class _RootScan:
                 await self.close()
                 self._scanner = await in_thread(partial(Scanner, self._root))
             scanner = self._scanner
-            await in_thread(scanner.start_scan)
+            await in_thread(partial(_begin, scanner, job))
         finally:
             self._began.set()
         started = time.monotonic()
@@ -116,6 +117,17 @@ class _RootScan:
         if not job.stop.is_set():
             self._last_seconds = time.monotonic() - started
         return totals
+
+
+def _begin(scanner: Scanner, job: Job) -> None:
+    give_up_at = time.monotonic() + _BEGIN_SECONDS
+    while not job.stop.is_set():
+        try:
+            return scanner.start_scan()
+        except Unresponsive:
+            if time.monotonic() > give_up_at:
+                raise
+    return None
 
 
 def _follow(scanner: Scanner, job: Job) -> ScanProgress | None:

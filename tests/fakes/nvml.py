@@ -16,7 +16,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-import pytest
+from tests.running import unavailable
 
 MIB = 2**20
 GIB = 2**30
@@ -159,8 +159,7 @@ def _error_lines(errors: Mapping[str, int], calls: Sequence[str]) -> list[str]:
 def _build(old_driver: bool) -> bytes:
     compiler = shutil.which("cc") or shutil.which("gcc") or shutil.which("clang")
     if compiler is None:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("The stand-in NVML library needs a C compiler, and there is none on PATH.")
+        unavailable("The stand-in NVML library needs a C compiler, and there is none on PATH.")
     flags = ["-shared", "-fPIC", "-Wall", *(["-DOLD_DRIVER"] if old_driver else [])]
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder) / _LIBRARY

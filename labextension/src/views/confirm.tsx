@@ -44,8 +44,8 @@ export async function emptyTrash(
         )}{' '}
         {days[0] &&
           (days[0] === days[1]
-            ? trans.__('Deleted on %1.', days[0])
-            : trans.__('Deleted between %1 and %2.', days[0], days[1]))}
+            ? trans.__('Trashed on %1.', days[0])
+            : trans.__('Trashed between %1 and %2.', days[0], days[1]))}
       </p>
       {largest && (
         <p>

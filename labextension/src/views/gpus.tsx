@@ -61,7 +61,7 @@ function Gpu(props: { gpu: IGpu }): JSX.Element {
   return (
     <div className="gpuws-gpu">
       <div className="gpuws-line">
-        <strong title={name}>
+        <strong className="gpuws-ellipsis" title={name}>
           {gpu.index} · {name.replace(/^NVIDIA /, '')}
         </strong>
         <span className="gpuws-figure gpuws-quiet gpuws-small">

@@ -11,10 +11,10 @@ import { StorageSection } from './storage';
 
 const AGE_REDRAW_MS = 30_000;
 
-const chipIcon = new LabIcon({
-  name: 'gpuws:chip',
+const cardIcon = new LabIcon({
+  name: 'gpuws:card',
   svgstr: `<svg xmlns="http://www.w3.org/2000/svg" width="16" viewBox="0 0 24 24">
-    <path class="jp-icon3" fill="#616161" fill-rule="evenodd" d="M8 2h2v3h4V2h2v3h1a2 2 0 0 1 2 2v1h3v2h-3v4h3v2h-3v1a2 2 0 0 1-2 2h-1v3h-2v-3h-4v3H8v-3H7a2 2 0 0 1-2-2v-1H2v-2h3v-4H2V8h3V7a2 2 0 0 1 2-2h1zM7 7v10h10V7zm1.5 6h2v3h-2zm2.5-2h2v5h-2zm2.5-2.5h2V16h-2z"/>
+    <path class="jp-icon3" fill="#616161" fill-rule="evenodd" d="M1 3h3v2h17a2 2 0 0 1 2 2v9a2 2 0 0 1-2 2h-2v3H8v-3H4v3H2V5H1zm3 4v9h17V7zm11.5 1a3.5 3.5 0 1 1 0 7 3.5 3.5 0 0 1 0-7m0 2a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3M6 9h4v2H6zm0 3h4v2H6z"/>
   </svg>`
 });
 
@@ -24,7 +24,7 @@ export class Panel extends ReactWidget {
   constructor(private readonly context: IContext) {
     super();
     this.id = 'gpuws-panel';
-    this.title.icon = chipIcon;
+    this.title.icon = cardIcon;
     this.title.caption = context.trans.__('GPU Workspace');
     this.addClass('gpuws-panel');
     context.workspace.changed.connect(() => this.update(), this);

@@ -7,6 +7,7 @@ import { usePanel } from './context';
 import { Bar } from './parts';
 
 const WARNING_PERCENT = 90;
+const SMALLEST_SHARE = 0.001;
 
 /** The headline: how much this root holds, and how full its volume is. */
 export function Volume(props: { disk: IDisk }): JSX.Element {
@@ -33,7 +34,7 @@ export function Volume(props: { disk: IDisk }): JSX.Element {
           {trans._n('%2 file', '%2 files', files, count(files))}
         </div>
       </div>
-      <div className="gpuws-line">
+      <div className="gpuws-line gpuws-small">
         <span>{room}</span>
         {percent !== null && (
           <span
@@ -74,7 +75,7 @@ function Shares(props: {
       amount: (disk.limit.used_bytes ?? 0) - own,
       name: trans.__('Rest of the volume')
     }
-  ].filter(segment => segment.amount > 0);
+  ].filter(({ amount }) => amount > props.usable * SMALLEST_SHARE);
   return (
     <>
       <Bar label={props.label} total={props.usable} segments={segments} />

@@ -1,0 +1,34 @@
+"""Runs the benchmarks: `python -m benchmarks [NAME ...]`. Each compares with a peer in one run."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import responsiveness, startup
+from tests.fence import fenced_environment
+
+BENCHMARKS = {
+    "scan-latency": responsiveness.during_a_scan,
+    "server-start": startup.server,
+    "kernel-start": startup.kernel,
+}
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"Unknown: {', '.join(unknown)}. There are: {', '.join(BENCHMARKS)}.")
+    met = True
+    for name in names or BENCHMARKS:
+        with tempfile.TemporaryDirectory(prefix="gpuws-benchmark-") as folder:
+            scratch = Path(folder).resolve()
+            environment = fenced_environment(scratch)
+            os.environ.clear()
+            os.environ.update(environment)
+            for comparison in BENCHMARKS[name](scratch):
+                print(comparison, flush=True)
+                met &= comparison.is_met
+    return 0 if met else 1
+
+
+sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,365 @@
+openapi: 3.1.0
+info:
+  title: jupyter-gpuws
+  version: "1"
+  description: >-
+    Every operation needs Jupyter's authentication, and authorization on the resource `gpuws`.
+    Sizes are bytes, times are Unix seconds, and unknown is null. A byte of a name that is not
+    UTF-8 is written as a lone surrogate (`\udc80` to `\udcff`), and sent back in a query as that
+    byte, percent-encoded. Later releases may add fields.
+servers:
+  - url: "{base_url}gpuws/v1"
+    variables: { base_url: { default: / } }
+security:
+  - token: []
+paths:
+  /workspace:
+    get:
+      summary: The roots, and whether this caller may delete (read)
+      responses:
+        "200":
+          description: The workspace
+          content: { application/json: { schema: { $ref: "#/components/schemas/Workspace" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /disk:
+    get:
+      summary: One folder or file of the latest scan; starts a scan if there is none (read)
+      parameters:
+        - name: path
+          in: query
+          description: Absolute, or relative to the first root. No `..` and no symlink.
+          schema: { type: string }
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: Its figures, and a page of its children, largest first
+          content: { application/json: { schema: { $ref: "#/components/schemas/Disk" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /scans:
+    post:
+      summary: Scan again, or join the scan that is running (read)
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                path: { type: string, description: Scan only the root that holds this path. }
+      responses:
+        "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Error" }
+  /caches:
+    get:
+      summary: Everything that cleanup knows, Trash included (read)
+      responses:
+        "200":
+          description: The items, largest first
+          content: { application/json: { schema: { $ref: "#/components/schemas/Caches" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /trash:
+    get:
+      summary: What is in the Trash (read)
+      parameters:
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: The totals, and a page of the items, largest first
+          content: { application/json: { schema: { $ref: "#/components/schemas/Trash" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /cleanups:
+    post:
+      summary: Delete items by id (write)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [ids]
+              properties:
+                ids:
+                  type: array
+                  minItems: 1
+                  maxItems: 10000
+                  items: { type: string, pattern: "^[a-z0-9][a-z0-9-]{0,199}$" }
+                confirm: { type: boolean, description: Needed for items that are not `safe`. }
+                dry_run: { type: boolean }
+      responses:
+        "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Error" }
+  /jobs/{id}:
+    get:
+      summary: A job; the last 100 that ended are kept (read)
+      parameters: [$ref: "#/components/parameters/job"]
+      responses:
+        "200": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      summary: Cancel a job (read; also write, for a job that changes files)
+      parameters: [$ref: "#/components/parameters/job"]
+      responses:
+        "200": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Error" }
+  /gpu:
+    get:
+      summary: The GPUs and their processes (read)
+      responses:
+        "200":
+          description: Their state, which may be that there are none
+          content: { application/json: { schema: { $ref: "#/components/schemas/GpuStatus" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /versions:
+    get:
+      summary: The GPU stack of the server's Python (read)
+      responses:
+        "200":
+          description: Each component, found or not
+          content: { application/json: { schema: { $ref: "#/components/schemas/Versions" } } }
+        default: { $ref: "#/components/responses/Error" }
+components:
+  securitySchemes:
+    token: { type: apiKey, in: header, name: Authorization, description: "`token TOKEN`" }
+  parameters:
+    offset:
+      name: offset
+      in: query
+      schema: { type: integer, minimum: 0, maximum: 1000000000, default: 0 }
+    limit:
+      name: limit
+      in: query
+      schema: { type: integer, minimum: 0, maximum: 1000, default: 100 }
+    job: { name: id, in: path, required: true, schema: { type: string } }
+  responses:
+    Job:
+      description: The job
+      content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+    Error:
+      description: >-
+        400 a wrong request; 403 not allowed, read-only or outside the roots; 404 no such path or
+        job; 413 a body over 1 MiB; 501 not on this platform; 503 unreadable settings; 504 the disk
+        is not answering.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Error" } } }
+  schemas:
+    Error:
+      type: object
+      required: [message]
+      properties:
+        message: { type: string }
+    Problem:
+      type: object
+      required: [path, reason]
+      properties:
+        path: { type: string }
+        reason: { type: string }
+    Problems: { type: array, items: { $ref: "#/components/schemas/Problem" } }
+    Workspace:
+      type: object
+      required: [version, home, roots, read_only]
+      properties:
+        version: { type: string }
+        home: { type: string }
+        roots: { type: array, items: { type: string } }
+        read_only: { type: boolean, description: "By the setting, or for want of `write`." }
+    Kind: { enum: [directory, file, symlink, mount, other] }
+    Disk:
+      type: object
+      required: [path, bytes, apparent_bytes, files, complete, scanned_at, problems, children, limit]
+      properties:
+        path: { type: string }
+        kind: { $ref: "#/components/schemas/Kind" }
+        bytes: { type: [integer, "null"], description: As `du -xB1` of the root counts it. }
+        apparent_bytes: { type: [integer, "null"], description: The sum of the entries' lengths. }
+        hidden_bytes: { type: [integer, "null"], description: Under a name that starts with a dot. }
+        files: { type: [integer, "null"], description: "All but folders, each inode once." }
+        complete: { type: boolean, description: "False while a scan runs, or if the first was stopped." }
+        scanned_at: { type: number }
+        children: { type: array, items: { $ref: "#/components/schemas/DiskEntry" } }
+        child_count: { type: integer }
+        problems: { $ref: "#/components/schemas/Problems", description: The first 100. }
+        problem_count: { type: integer, description: At most 10000. }
+        mounts: { type: array, items: { type: string }, description: Where the scan stopped. }
+        limit: { $ref: "#/components/schemas/DiskLimit" }
+        root: { type: string, description: REST only. }
+        scan: { $ref: "#/components/schemas/Job", description: REST only. The root's latest scan. }
+    DiskEntry:
+      type: object
+      required: [name, kind, hidden, bytes, files]
+      properties:
+        name: { type: string }
+        kind: { $ref: "#/components/schemas/Kind" }
+        hidden: { type: boolean }
+        bytes: { type: [integer, "null"] }
+        files: { type: [integer, "null"] }
+        note: { type: [string, "null"] }
+        child_count: { type: [integer, "null"], description: With `gpuws disk --depth`. }
+        children: { type: [array, "null"], items: { $ref: "#/components/schemas/DiskEntry" } }
+    DiskLimit:
+      type: object
+      required: [source, used_bytes, limit_bytes, used_files, limit_files]
+      properties:
+        source: { type: string, description: "`volume`: the size of the filesystem." }
+        used_bytes: { type: [integer, "null"] }
+        limit_bytes: { type: [integer, "null"] }
+        free_bytes: { type: [integer, "null"] }
+        used_files: { type: [integer, "null"] }
+        limit_files: { type: [integer, "null"] }
+        reason: { type: [string, "null"], description: Why the figures are unknown. }
+    Risk: { enum: [safe, redownload, irreversible, keep] }
+    Caches:
+      type: object
+      required: [items, complete]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/CacheItem" } }
+        complete: { type: boolean, description: False while sizes are still being counted. }
+        counted_at: { type: number }
+    CacheItem:
+      type: object
+      required: [id, tool, title, path, risk, bytes, files, freeable_bytes, blocked]
+      properties:
+        id: { type: string }
+        tool: { type: string }
+        title: { type: string }
+        path: { type: string }
+        risk: { $ref: "#/components/schemas/Risk" }
+        note: { type: string, description: "What it is, and what deleting it costs." }
+        bytes: { type: [integer, "null"] }
+        files: { type: [integer, "null"] }
+        freeable_bytes: { type: integer }
+        blocked: { type: [string, "null"], description: Why it cannot be cleaned now. }
+        kept: { $ref: "#/components/schemas/Problems", description: The first 20 that would stay. }
+        kept_count: { type: integer }
+    Trash:
+      type: object
+      required: [bytes, items, complete]
+      properties:
+        bytes: { type: integer }
+        freeable_bytes: { type: integer }
+        item_count: { type: integer }
+        items: { type: array, items: { $ref: "#/components/schemas/TrashItem" } }
+        ids:
+          type: array
+          items: { type: string }
+          description: Cleaning these deletes the items of all pages, and none trashed since.
+        oldest_at: { type: [number, "null"] }
+        newest_at: { type: [number, "null"] }
+        largest: { oneOf: [$ref: "#/components/schemas/TrashItem", type: "null"] }
+        problems: { $ref: "#/components/schemas/Problems" }
+        complete: { type: boolean }
+    TrashItem:
+      type: object
+      required: [id, original_path, deleted_at, bytes]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        original_path: { type: [string, "null"] }
+        deleted_at: { type: [number, "null"] }
+        bytes: { type: [integer, "null"] }
+        files: { type: [integer, "null"] }
+        blocked: { type: [string, "null"] }
+    Job:
+      type: object
+      required: [id, state, progress, result]
+      properties:
+        id: { type: string }
+        state: { enum: [running, done, failed, cancelled] }
+        progress:
+          oneOf:
+            - $ref: "#/components/schemas/ScanProgress"
+            - $ref: "#/components/schemas/CleanProgress"
+            - type: "null"
+        result:
+          description: A cancelled cleanup has one too.
+          oneOf:
+            - $ref: "#/components/schemas/ScanProgress"
+            - $ref: "#/components/schemas/Clean"
+            - type: "null"
+        message: { type: [string, "null"], description: Why it failed. }
+    ScanProgress:
+      type: object
+      required: [bytes, files]
+      properties:
+        bytes: { type: integer }
+        files: { type: integer }
+    CleanProgress:
+      type: object
+      required: [title, freed_bytes]
+      properties:
+        title: { type: string }
+        freed_bytes: { type: integer }
+    Clean:
+      type: object
+      required: [dry_run, freed_bytes, items]
+      properties:
+        dry_run: { type: boolean }
+        freed_bytes: { type: integer, description: "What was removed; in a dry run, at most." }
+        items: { type: array, items: { $ref: "#/components/schemas/CleanedItem" } }
+    CleanedItem:
+      type: object
+      required: [id, status, freed_bytes, reason]
+      properties:
+        id: { type: string }
+        status: { enum: [planned, cleaned, partial, skipped, failed] }
+        freed_bytes: { type: integer }
+        reason: { type: [string, "null"] }
+        title: { type: [string, "null"] }
+        path: { type: [string, "null"] }
+        risk: { oneOf: [$ref: "#/components/schemas/Risk", type: "null"] }
+        files: { type: [integer, "null"], description: In a dry run. }
+        failures: { $ref: "#/components/schemas/Problems", description: The first 100. }
+    GpuStatus:
+      type: object
+      required: [state, reason, driver_version, cuda_version, gpus]
+      properties:
+        state: { enum: [ok, no-driver, no-device, driver-mismatch, unresponsive, error] }
+        reason: { type: [string, "null"] }
+        driver_version: { type: [string, "null"] }
+        cuda_version: { type: [string, "null"], description: The newest that the driver supports. }
+        gpus: { type: array, items: { $ref: "#/components/schemas/Gpu" } }
+        sampled_at: { type: number }
+    Gpu:
+      type: object
+      required:
+        [index, uuid, name, visible, compute_capability, memory_used_bytes, memory_total_bytes,
+         utilization_percent, temperature_celsius, power_watts, problem, processes]
+      properties:
+        index: { type: integer }
+        uuid: { type: [string, "null"] }
+        name: { type: [string, "null"] }
+        visible: { type: [boolean, "null"], description: Under `CUDA_VISIBLE_DEVICES`. }
+        compute_capability: { type: [string, "null"] }
+        memory_used_bytes: { type: [integer, "null"] }
+        memory_total_bytes: { type: [integer, "null"] }
+        utilization_percent: { type: [number, "null"] }
+        temperature_celsius: { type: [number, "null"] }
+        power_watts: { type: [number, "null"] }
+        problem: { type: [string, "null"] }
+        processes: { type: array, items: { $ref: "#/components/schemas/GpuProcess" } }
+    GpuProcess:
+      type: object
+      required: [pid, name, memory_bytes, kernel_id, notebook]
+      properties:
+        pid: { type: integer }
+        name: { type: [string, "null"] }
+        memory_bytes: { type: [integer, "null"] }
+        kernel_id: { type: [string, "null"] }
+        notebook: { type: [string, "null"] }
+    Versions:
+      type: object
+      required: [python, components]
+      properties:
+        python: { type: string }
+        executable: { type: string }
+        components: { type: array, items: { $ref: "#/components/schemas/Component" } }
+        problems: { type: array, items: { type: string } }
+    Component:
+      type: object
+      required: [name, version, path, source]
+      properties:
+        name: { type: string }
+        version: { type: [string, "null"] }
+        path: { type: [string, "null"] }
+        source: { type: [string, "null"], description: Null if it was not found. }

@@ -1,0 +1,68 @@
+"""What a user does in JupyterLab."""
+
+import nbformat
+from playwright.sync_api import expect
+
+CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+class Lab:
+    def __init__(self, page, server):
+        self.page = page
+        self.server = server
+        self.panel = page.locator("#gpuws-panel")
+        self.dialog = page.locator(".jp-Dialog")
+
+    def open(self, path):
+        self.page.goto(self.server.url(f"{path}?token={self.server.token}"))
+        expect(self.panel).to_be_attached(timeout=90_000)
+        if path.startswith("lab"):
+            self.page.evaluate("window.jupyterapp.restored")
+            expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+            self.page.locator(".jp-toast-button", has_text="No").last.click()  # to Jupyter's news
+        return self
+
+    def command(self, name, **arguments):
+        script = "([name, args]) => { void window.jupyterapp.commands.execute(name, args); }"
+        self.page.evaluate(script, [name, arguments])
+
+    def show_panel(self):
+        self.page.get_by_title("GPU Workspace").click()
+        expect(self.panel).to_be_visible()
+
+    def section(self, title):
+        return self.panel.get_by_role("region", name=title)
+
+    def row(self, name):
+        names = self.page.get_by_text(name, exact=True)
+        return self.panel.locator(".gpuws-row").filter(has=names)
+
+    def delete_in_file_browser(self, name):
+        item = self.page.locator(".jp-DirListing-item").filter(has_text=name)
+        item.click()
+        self.page.keyboard.press("Delete")
+        self.dialog.locator(".jp-mod-accept").click()
+        expect(item).to_have_count(0)
+
+    def run_notebook(self, path, *cells):
+        """Writes a notebook in the server's root, runs all of it, and gives its cells' outputs."""
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        self.server.ask(f"api/contents/{path}", "PUT", {"type": "notebook", "content": notebook})
+        self.command("docmanager:open", path=path)
+        self.page.wait_for_function(
+            "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+        )
+        self.command("notebook:run-all-cells")
+        shown = self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-CodeCell")
+        expect(shown.nth(len(cells) - 1).locator(".jp-InputPrompt")).to_have_text(
+            f"[{len(cells)}]:"
+        )
+        return [shown.nth(index).locator(".jp-OutputArea") for index in range(len(cells))]

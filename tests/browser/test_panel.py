@@ -1,0 +1,154 @@
+import os
+import re
+
+from playwright.sync_api import expect
+
+from tests import planting
+from tests.fakes import nvml
+from tests.files import KIB, MIB, write
+
+
+def test_names_stay_text_and_odd_ones_open(start_lab, home):
+    hostile = "<img src=x onerror=alert(1)>"
+    write(home / hostile / os.fsdecode(b"caf\xe9 +&%") / "found \x1b[2J", MIB)
+    planting.trash(write(home / f"{hostile}.txt", 1))
+    lab = start_lab()
+    lab.show_panel()
+
+    lab.row(hostile).click()
+    lab.row(r"caf\xe9 +&%").click()
+    expect(lab.row(r"found \x1b[2J")).to_contain_text("1.0 MiB")
+    lab.panel.get_by_role("button", name="Empty…").click()
+    expect(lab.dialog).to_contain_text(hostile)
+    expect(lab.page.locator("#gpuws-panel img, .jp-Dialog img")).to_have_count(0)
+
+    lab.page.keyboard.press("Enter")  # the default button must be the harmless one
+    expect(lab.dialog).to_have_count(0)
+    expect(lab.panel).to_contain_text("1 item")
+    assert os.listdir(home / ".local/share/Trash/files")
+
+
+def test_nothing_is_asked_while_hidden_and_a_delete_refreshes_the_figures(start_lab, home):
+    for number in range(70):
+        write(home / "many" / f"{number}.bin", (number + 1) * 8 * KIB)
+    write(home / "big.bin", 4 * MIB)
+    lab = start_lab()
+    assert not lab.page.evaluate(
+        "performance.getEntriesByType('resource').filter(r => r.name.includes('gpuws/v1')).length"
+    )
+
+    lab.command("gpuws:open")
+    lab.row("many").press("Enter")
+    lab.panel.get_by_role("button", name="64 more").click()
+    expect(lab.panel.get_by_role("button", name="14 more")).to_be_visible()
+    expect(lab.panel).to_contain_text("The Trash is empty.")
+    expect(lab.section("GPUs")).to_contain_text("CPU")
+
+    lab.page.evaluate("window.jupyterapp.serviceManager.contents.delete('big.bin')")
+    expect(lab.row(".local")).to_contain_text("mostly Trash")
+    lab.command("gpuws:empty-trash")
+    lab.dialog.get_by_role("button", name="Delete 1 item").click()
+    expect(lab.panel).to_contain_text("Freed 4.0 MiB")
+
+
+def test_a_late_reply_does_not_replace_a_newer_one(start_lab, home):
+    planting.pip_entry(home / ".cache/pip", size=MIB)
+    lab = start_lab()
+    held = []
+    lab.page.route("**/v1/caches*", lambda route: held.append((route, route.fetch())), times=1)
+    lab.show_panel()
+    expect(lab.row(".cache")).to_be_visible()
+    while not held:
+        lab.page.wait_for_timeout(50)
+
+    planting.pip_entry(home / ".cache/pip", seed=1, size=2 * MIB)
+    lab.panel.get_by_role("button", name="Scan again").click()
+    expect(lab.panel).to_contain_text("Free up to 3.")
+    route, response = held[0]
+    with lab.page.expect_event("requestfinished", lambda request: request == route.request):
+        route.fulfill(response=response)
+    lab.page.wait_for_timeout(300)
+
+    expect(lab.panel).to_contain_text("Free up to 3.")
+
+
+def test_read_only_binds_the_panel_the_kernels_and_the_terminals(start_lab, home):
+    body = planting.pip_entry(home / ".cache/pip")
+    lab = start_lab("--GPUWorkspace.read_only=True")
+    lab.show_panel()
+
+    expect(lab.panel.get_by_role("button", name=re.compile("^Free"))).to_be_disabled()
+    expect(lab.panel).to_contain_text("read-only")
+    [output] = lab.run_notebook("a.ipynb", "%gpuinfo clean --yes")
+    expect(output).to_contain_text("read_only setting is on")
+    lab.page.evaluate(
+        """async command => {
+            const terminal = await window.jupyterapp.serviceManager.terminals.startNew();
+            terminal.send({type: 'stdin', content: [command]});
+        }""",
+        f"{os.environ['PATH'].split(os.pathsep)[0]}/gpuws clean --yes 2> ~/said\n",
+    )
+    while not ((home / "said").exists() and "read_only" in (home / "said").read_text()):
+        lab.page.wait_for_timeout(100)
+    assert body.exists()
+
+
+def test_a_lost_connection_and_a_driver_mismatch_are_explained(start_lab, scratch):
+    variables = nvml.stand_in_environment(scratch / "nvml", init_error=nvml.DRIVER_MISMATCH)
+    lab = start_lab(environment=os.environ | variables)
+    lab.page.route("**/gpuws/v1/**", lambda route: route.abort())
+    lab.show_panel()
+    expect(lab.panel).to_contain_text("The Jupyter server is not answering.")
+
+    lab.page.unroute("**/gpuws/v1/**")
+
+    expect(lab.panel).to_contain_text("in your home")
+    expect(lab.section("GPUs")).to_contain_text(lab.server.ask("gpuws/v1/gpu")["reason"])
+
+
+def test_a_missing_server_extension_is_explained(start_lab):
+    lab = start_lab("--ServerApp.jpserver_extensions=jupyter_gpuws=False")
+    lab.show_panel()
+
+    expect(lab.panel).to_contain_text("restart the Jupyter server")
+
+
+def test_a_second_root_can_be_chosen(start_lab, home, scratch):
+    write(scratch / "work/dataset/file", MIB)
+    lab = start_lab(*(f"--GPUWorkspace.roots={path}" for path in (home, scratch / "work")))
+    lab.show_panel()
+
+    lab.panel.get_by_label("Folder to show").select_option(index=1)
+
+    expect(lab.row("dataset")).to_contain_text("1.0 MiB")
+
+
+def test_notebook_7(start_lab, home):
+    body = planting.pip_entry(home / ".cache/pip", size=MIB)
+    lab = start_lab(app="notebook", path="tree")
+
+    lab.page.get_by_role("menuitem", name="View").click()
+    lab.page.get_by_role("menuitem", name="Left Sidebar").click()
+    lab.page.get_by_text("Show GPU Workspace").click()
+    lab.panel.get_by_role("button", name=re.compile("^Free")).click()
+
+    expect(lab.panel).to_contain_text("Freed 1.0 MiB")
+    assert not body.exists()
+
+
+def test_the_magic_s_buttons(start_lab, home):
+    body = planting.pip_entry(home / ".cache/pip", size=MIB)
+    planting.trash(write(home / "$a$ and $b$", 2 * MIB), write(home / "small"))
+    output, _ = start_lab().run_notebook("a.ipynb", "%gpuinfo clean", "pass")
+    planting.trash(write(home / "later"))
+
+    output.get_by_role("button", name="Empty Trash…").click()
+    expect(output).to_contain_text("Largest: ~/$a$ and $b$, 2.0 MiB")
+    output.get_by_role("button", name="Delete 2 items").click()
+    expect(output).to_contain_text("Freed 2.0 MiB")
+    assert os.listdir(home / ".local/share/Trash/files") == ["later"] and body.exists()
+
+    output.get_by_role("button", name="Free up to 1.0 MiB").click()
+    expect(output).to_contain_text("Freed 1.0 MiB")
+    expect(output).not_to_contain_text("their tools make them again")
+    assert not body.exists()

@@ -1,0 +1,156 @@
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from tests import planting
+from tests.fakes import nvml
+from tests.fence import write_settings
+from tests.files import MIB, du, write
+from tests.running import GPUWS, eventually, gpuws, gpuws_json
+
+
+@pytest.fixture
+def body(home):
+    planting.trash(write(home / "old.ckpt", 2 * MIB))
+    return planting.pip_entry(home / ".cache/pip", size=MIB)
+
+
+def answering(answer, *arguments):
+    ours, theirs = pty.openpty()
+    try:
+        os.write(ours, answer.encode())
+        return gpuws(*arguments, stdin=theirs)
+    finally:
+        os.close(ours)
+        os.close(theirs)
+
+
+def test_one_screen_has_every_subject(body, scratch):
+    variables = nvml.stand_in_environment(scratch / "nvml", nvml.a100(utilization_percent=94))
+
+    done = gpuws(env=os.environ | variables)
+
+    assert (done.returncode, done.stderr) == (0, "")
+    for text in ("mostly Trash", "Free up to 1.0 MiB", "Trash holds 2.0 MiB", "94%", "550.54.15"):
+        assert text in done.stdout
+    assert set(gpuws_json()) == {"disk", "caches", "gpu", "versions"}
+
+
+@pytest.mark.parametrize("command", [["gpuws"], ["jupyter", "gpuws"], GPUWS])
+def test_each_name_of_the_command(command, home):
+    output = subprocess.check_output([*command, "--json", "disk"], text=True)
+
+    assert f'"bytes": {du(home)},' in output
+
+
+def test_no_gpu_is_not_a_failure(scratch):
+    environment = os.environ | nvml.no_library_environment(scratch / "nvml")
+
+    assert gpuws_json("gpu", env=environment)["state"] == "no-driver"
+    assert "CPU" in gpuws("gpu", env=environment).stdout
+
+
+@pytest.mark.parametrize("command", [["clean"], ["trash", "empty"]])
+def test_without_a_terminal_deleting_needs_yes(body, home, command):
+    size = du(home)
+
+    done = gpuws(*command, input="y\n", stdin=None)
+
+    assert done.returncode == 2 and "--yes" in done.stderr and not done.stdout
+    assert du(home) == size
+    assert gpuws_json(*command, "--yes", "--dry-run")["dry_run"] and du(home) == size
+    assert gpuws_json(*command, "--yes")["freed_bytes"] >= MIB
+
+
+@pytest.mark.parametrize(("answer", "stays"), [("y\n", False), ("\n", True), ("nope\n", True)])
+def test_clean_shows_then_asks(body, answer, stays):
+    done = answering(answer, "clean")
+
+    assert "Would free up to 1.0 MiB" in done.stderr and done.returncode == 0
+    assert body.exists() == stays
+
+
+def test_emptying_the_trash_asks_with_count_and_size(body):
+    done = answering("y\n", "trash", "empty")
+
+    assert "1 item (2.0 MiB) will be gone for good" in done.stderr
+    assert "Freed 2.0 MiB" in done.stdout
+    assert gpuws("trash").stdout == "The Trash is empty.\n" and body.exists()
+
+
+def test_the_ids_that_are_printed_can_be_pasted(body):
+    ids = [word for word in gpuws("caches").stdout.split() if word.startswith(("pip-", "trash-"))]
+
+    assert [each["status"] for each in gpuws_json("clean", *ids, "-y")["items"]] == ["cleaned"] * 2
+    assert gpuws_json("clean", *ids, "-y", status=1)["freed_bytes"] == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["disk", "/no/such"], "no such file"),
+        (["disk", "--depth", "0"], "depth must be"),
+        (["disk", "--top", "-1"], "cannot be negative"),
+        (["clean", "/home", "--yes"], "not an item id"),
+        (["clean", "--dry", "--yes"], "unrecognized"),
+        (["tidy"], "invalid choice"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(body, arguments, cause):
+    done = gpuws(*arguments)
+
+    assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
+    assert body.exists()
+
+
+def test_read_only_and_broken_settings_delete_nothing(body, scratch):
+    write_settings(scratch, read_only=True)
+    assert "read_only" in gpuws("clean", "--yes").stderr
+
+    write(scratch / "config/jupyter_gpuws_config.json", "{")
+    assert "Cannot read the settings" in gpuws("clean", "--yes").stderr
+    assert body.exists()
+
+
+def test_names_cannot_drive_the_terminal(home):
+    for name in ("\x1b[2Jgone", os.fsdecode(b"\xff")):
+        write(home / name)
+    planting.trash(write(home / "\x1b]0;title\x07"))
+
+    output = gpuws("disk").stdout + gpuws("trash").stdout + gpuws("disk", "/\x1b[2J").stderr
+
+    assert "\x1b" not in output and r"\xff" in output and output.count(r"\x1b") == 3
+
+
+def test_ctrl_c_ends_the_scan_and_its_child(home):
+    with subprocess.Popen([*GPUWS, "disk", "/usr"], stdout=subprocess.PIPE, text=True) as command:
+        [scanner] = eventually(psutil.Process(command.pid).children)
+        scanner.suspend()
+        eventually(lambda: "poll" in open_wait_channel(command.pid))
+        command.send_signal(signal.SIGINT)
+        scanner.resume()
+        output = command.communicate()[0]
+
+    assert command.returncode == 130 and "The scan was stopped" in output
+    assert not scanner.is_running()
+
+
+def open_wait_channel(pid):
+    with open(f"/proc/{pid}/wchan") as channel:
+        return channel.read()
+
+
+def test_elsewhere_it_says_what_it_cannot_do():
+    code = (
+        "import sys, psutil, jupyter_gpuws.cli.commands; from jupyter_gpuws.cli import main\n"
+        "sys.platform = 'darwin'; sys.exit(main(['disk']))"
+    )
+
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+    assert done.returncode == 1 and "only on Linux" in done.stderr

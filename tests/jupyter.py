@@ -1,0 +1,84 @@
+"""A real Jupyter server in its own process, on loopback."""
+
+import json
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+BASE_URL = "/user/ada/"
+_OFFLINE = [
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+    "--LabApp.expose_app_in_browser=True",
+]
+
+
+@dataclass
+class Server:
+    port: int
+    token: str
+    process: subprocess.Popen
+
+    def url(self, path: str) -> str:
+        return f"http://127.0.0.1:{self.port}{BASE_URL}{path}"
+
+    def ask(self, path: str, method="GET", body=None):
+        data = None if body is None else json.dumps(body).encode()
+        headers = {"Authorization": f"token {self.token}"}
+        request = urllib.request.Request(self.url(path), data, headers, method=method)
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+            return json.loads(reply.read() or "null")
+
+
+@contextmanager
+def jupyter(
+    log: Path, *flags, app="jupyterlab", python=sys.executable, environment=None, prefix=()
+):
+    """Starts in the home folder, as a user's does."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    token = secrets.token_hex(8)
+    environment = dict(os.environ if environment is None else environment)
+    environment["PATH"] = os.pathsep.join([str(Path(python).parent), environment["PATH"]])
+    command = [*prefix, python, "-m", app, "--no-browser", "--allow-root", "--ip=127.0.0.1"]
+    command += [f"--port={port}", f"--IdentityProvider.token={token}"]
+    command += [f"--ServerApp.base_url={BASE_URL}", *(_OFFLINE if app == "jupyterlab" else [])]
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [*command, *flags],
+            cwd=environment["HOME"],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        )
+    server = Server(port, token, process)
+    try:
+        _wait_until_up(server, log)
+        yield server
+    finally:
+        process.send_signal(signal.SIGTERM)
+        try:
+            process.wait(30)
+        finally:
+            process.kill()
+
+
+def _wait_until_up(server: Server, log: Path) -> None:
+    give_up_at = time.monotonic() + 90
+    while server.process.poll() is None and time.monotonic() < give_up_at:
+        with suppress(OSError):
+            server.ask("api/status")
+            return
+        time.sleep(0.01)
+    raise RuntimeError(f"Jupyter did not start:\n{log.read_text()}")

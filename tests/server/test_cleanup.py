@@ -1,0 +1,70 @@
+import asyncio
+import json
+
+from jupyter_gpuws.server import inventory
+from tests import planting
+from tests.files import KIB, MIB, write
+
+
+async def test_jupyter_s_delete_shows_in_the_trash_at_once(api, home):
+    assert (await api.get("trash"))["items"] == []
+    planting.trash(write(home / "data.csv", MIB))
+
+    [item] = (await api.get("trash"))["items"]
+
+    assert item["original_path"] == str(home / "data.csv")
+
+
+async def test_one_id_empties_a_trash_of_many_pages(api, home):
+    can = home / ".local/share/Trash"
+    for number in range(1200):
+        write(can / f"files/{number:04}", KIB)
+        write(can / f"info/{number:04}.trashinfo", f"[Trash Info]\nPath=/data/{number:04}\n")
+
+    page = await api.get("trash", offset=495, limit=10)
+    assert [item["name"] for item in page["items"]] == [f"{n:04}" for n in range(495, 505)]
+    job = await api.run("cleanups", {"ids": page["ids"], "confirm": True})
+
+    assert job["result"]["freed_bytes"] == page["bytes"]
+    assert (page["item_count"], (await api.get("trash"))["item_count"]) == (1200, 0)
+
+
+async def test_a_slow_count_is_incomplete_and_then_ends(api, home, monkeypatch):
+    monkeypatch.setattr(inventory, "_PATIENCE_SECONDS", 0)
+    planting.pip_entry(home / ".cache/pip")
+
+    assert not (await api.ask("GET", "caches"))[1]["complete"]
+    assert len((await api.get("caches"))["items"]) == 1
+
+
+async def test_two_cleanups_at_once_free_it_once(api, home):
+    planting.pip_entry(home / ".cache/pip")
+    [item] = (await api.get("caches"))["items"]
+
+    jobs = await asyncio.gather(*(api.run("cleanups", {"ids": [item["id"]]}) for _ in range(2)))
+
+    assert sorted(job["result"]["freed_bytes"] for job in jobs) == [0, item["freeable_bytes"]]
+
+
+async def test_a_cleanup_that_is_cancelled_says_what_it_did(api, home):
+    body = planting.pip_entry(home / ".cache/pip")
+    ids = [item["id"] for item in (await api.get("caches"))["items"]]
+    _, job = await api.ask("POST", "cleanups", {"ids": ids})
+
+    await api.ask("DELETE", f"jobs/{job['id']}")
+
+    job = await api.get(f"jobs/{job['id']}")
+    assert job["state"] == "cancelled"
+    assert (job["result"]["freed_bytes"] >= 64 * KIB) == (not body.exists())
+
+
+async def test_the_notebook_that_uses_a_cache_is_named(api, home, jp_fetch):
+    kernel = planting.triton_kernel(home / ".triton/cache")
+    write(home / ".ipython/profile_default/startup/hold.py", f"held = open('{kernel}/add.cubin')")
+    session = {"path": "train.ipynb", "type": "notebook", "kernel": {"name": "python3"}}
+    await jp_fetch("api", "sessions", method="POST", body=json.dumps(session))
+
+    while not (blocked := (await api.get("caches"))["items"][0]["blocked"]):
+        await asyncio.sleep(0.1)
+
+    assert blocked == "train.ipynb is using it"

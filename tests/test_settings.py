@@ -1,0 +1,72 @@
+import json
+
+import pytest
+from traitlets.config import Config
+
+from jupyter_gpuws.errors import BadSettings
+from jupyter_gpuws.settings import INHERITED_VARIABLE, Settings, load_settings
+from jupyter_gpuws.workspace.roots import find_roots
+from tests.fence import write_settings
+from tests.files import write
+
+
+@pytest.fixture
+def python_config(scratch):
+    return lambda text: write(scratch / "config/jupyter_gpuws_config.py", text)
+
+
+def test_no_source_can_lift_a_protection(scratch, python_config, monkeypatch, home):
+    python_config("c.GPUWorkspace.read_only = True\nc.GPUWorkspace.protected_paths = ['~/a']")
+    write_settings(scratch, read_only=False, protected_paths=["$HOME/b/"])
+    monkeypatch.setenv(INHERITED_VARIABLE, json.dumps({"protected_paths": ["/c"]}))
+
+    settings = load_settings(Config({"GPUWorkspace": {"read_only": False, "protected_paths": []}}))
+
+    assert settings.read_only
+    assert settings.protected_paths == (f"{home}/a", f"{home}/b", "/c")
+
+
+def test_otherwise_the_server_s_options_win():
+    assert load_settings(Config({"GPUWorkspace": {"roots": ["/data"]}})).roots == ("/data",)
+
+
+def test_one_path_need_not_be_in_a_list(scratch):
+    write_settings(scratch, protected_paths="/data")
+
+    assert load_settings().protected_paths == ("/data",)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("c.GPUWorkspace.read_only = (", "Cannot read the settings"),
+        ("c.GPUWorkspace.protected_path = ['/a']", "Did you mean 'protected_paths'"),
+        ("c.GPUWorkspace.readonly = True", "Did you mean 'read_only'"),
+        ("c.GpuWorkspace.read_only = True", "settings go under GPUWorkspace"),
+        ("c.read_only = True", "settings go under GPUWorkspace"),
+        ("c.GPUWorkspace.read_only = 'yes'", "expected a boolean"),
+        ("c.GPUWorkspace.protected_paths = ['data']", "needs absolute paths"),
+        ("c.GPUWorkspace.protected_paths = ['/data/$NOT_SET']", "variable that is not set"),
+    ],
+)
+def test_a_mistake_is_an_error_that_names_the_file(python_config, text, cause):
+    path = python_config(text)
+
+    with pytest.raises(BadSettings, match=cause) as error:
+        load_settings()
+    assert str(path) in str(error.value)
+
+
+def test_default_roots(home, scratch):
+    (home / "work").mkdir()
+
+    assert find_roots(Settings(), str(scratch / "tmp")) == (str(home), str(scratch / "tmp"))
+    assert find_roots(Settings(), str(home / "work")) == (str(home),)
+    assert find_roots(Settings(), "/") == (str(home),)
+    assert find_roots(Settings(roots=("/",)), str(home)) == ("/",)
+
+
+def test_a_volume_inside_the_home_is_a_root_of_its_own(home, mount):
+    work = write(mount(home / "volume") / "work/file").parent
+
+    assert find_roots(Settings(), str(work)) == (str(home), str(work))
