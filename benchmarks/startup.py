@@ -1,74 +1,78 @@
 """What having the package installed adds to the start of a server and of a kernel.
 
-A kernel's start varies by more than our target, so our own step is also timed inside the process.
+A whole start varies by more than our targets, so the steps that load us are timed inside the
+process too, and the targets are held against those.
 """
 
 import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.comparison import Comparison
-from tests.jupyter import jupyter
 
-_PAIRS = 21
+_PAIRS = 15
 
-_START_KERNEL = """
+_STOPWATCH = """
 import os, sys, time
-started = time.perf_counter()
+started, inside, enabled = time.perf_counter(), 0, sys.argv[1] == "True"
+def watch(kind, name):
+    step = getattr(kind, name)
+    def timed(app):
+        global inside
+        before = time.perf_counter()
+        step(app)
+        inside += time.perf_counter() - before
+    setattr(kind, name, timed)
+{start}
+os.write(1, f"\\n{{time.perf_counter() - started}} {{inside}}".encode())
+os._exit(0)
+"""
+_SERVER = """
+from jupyter_server.serverapp import ServerApp
+for name in ("init_server_extensions", "load_server_extensions"):
+    watch(ServerApp, name)
+app = ServerApp.instance()
+app.initialize([f"--ServerApp.jpserver_extensions=jupyter_gpuws={enabled}"], new_httpserver=False)
+assert ("jupyter_gpuws" in sys.modules) == enabled
+"""
+_KERNEL = """
 from IPython.core import shellapp
 from ipykernel.kernelapp import IPKernelApp
-if sys.argv[1] == "without":
+if not enabled:
     shellapp.ENV_CONFIG_DIRS.clear()  # where our startup file lies
-run_startup_files = IPKernelApp._run_startup_files
-def timed(app):
-    global step
-    before = time.perf_counter()
-    run_startup_files(app)
-    step = time.perf_counter() - before
-IPKernelApp._run_startup_files = timed
-app = IPKernelApp.instance(capture_fd_output=False, quiet=True)
+watch(IPKernelApp, "_run_startup_files")
+app = IPKernelApp.instance(capture_fd_output=False)
 app.initialize([])
-assert ("gpuinfo" in app.shell.magics_manager.lazy_magics) == (sys.argv[1] == "with")
-os.write(1, f"\\n{time.perf_counter() - started} {step}".encode())
-os._exit(0)
+assert ("gpuinfo" in app.shell.magics_manager.lazy_magics) == enabled
 """
 
 
 def server(scratch: Path) -> Iterator[Comparison]:
-    def start(enabled: bool) -> list[float]:
-        flag = f"--ServerApp.jpserver_extensions=jupyter_gpuws={enabled}"
-        started = time.perf_counter()
-        with jupyter(scratch / "log", flag, app="jupyter_server"):
-            took = time.perf_counter() - started
-        loaded = (
-            "jupyter_gpuws | extension was successfully loaded" in (scratch / "log").read_text()
-        )
-        assert loaded == enabled
-        return [took]
-
-    [whole] = _paired(start)
-    yield Comparison("Server start, against the extension off", *whole, most_added=0.1)
+    whole, step = _paired(_SERVER)
+    yield Comparison("Server start, against our extension off", *whole)
+    yield Comparison("Its loading of all extensions", *step, most_added=0.1)
 
 
 def kernel(scratch: Path) -> Iterator[Comparison]:
-    def start(enabled: bool) -> list[float]:
-        command = [sys.executable, "-c", _START_KERNEL, "with" if enabled else "without"]
-        return [float(word) for word in subprocess.check_output(command).splitlines()[-1].split()]
-
-    whole, step = _paired(start)
+    whole, step = _paired(_KERNEL)
     yield Comparison("Kernel start, against no startup file", *whole)
-    yield Comparison("Its startup-file step alone", *step, most_added=0.01)
+    yield Comparison("Its running of startup files", *step, most_added=0.01)
 
 
-def _paired(start: Callable[[bool], list[float]]) -> list[tuple[float, float]]:
+def _paired(code: str) -> list[tuple[float, float]]:
     """For each figure: the median without us, and that plus the median difference of a pair."""
+
+    def start(enabled: bool) -> list[float]:
+        command = [sys.executable, "-c", _STOPWATCH.format(start=code), str(enabled)]
+        output = subprocess.run(command, capture_output=True, check=True).stdout
+        return [float(word) for word in output.splitlines()[-1].split()]
+
     start(True)  # warms the caches
     pairs = [{on: start(on) for on in (n % 2 == 0, n % 2 == 1)} for n in range(_PAIRS)]
     results = []
-    for figure in range(len(pairs[0][True])):
+    for figure in range(2):
         peer = statistics.median(pair[False][figure] for pair in pairs)
         added = statistics.median(pair[True][figure] - pair[False][figure] for pair in pairs)
         results.append((peer, peer + added))

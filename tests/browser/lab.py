@@ -58,7 +58,12 @@ class Lab:
         self.server.ask(f"api/contents/{path}", "PUT", {"type": "notebook", "content": notebook})
         self.command("docmanager:open", path=path)
         self.page.wait_for_function(
-            "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+            """path => {
+                const context = window.jupyterapp.shell.currentWidget?.context;
+                const kernel = context?.sessionContext.session?.kernel;
+                return context?.path === path && kernel?.status === 'idle';
+            }""",
+            arg=path,
         )
         self.command("notebook:run-all-cells")
         shown = self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-CodeCell")

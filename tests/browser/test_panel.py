@@ -125,10 +125,11 @@ def test_a_second_root_can_be_chosen(start_lab, home, scratch):
 
 def test_notebook_7(start_lab, home):
     body = planting.pip_entry(home / ".cache/pip", size=MIB)
-    lab = start_lab(app="notebook", path="tree")
+    lab = start_lab("--JupyterNotebookApp.expose_app_in_browser=True", app="notebook", path="tree")
 
+    lab.page.evaluate("window.jupyterapp.restored")
     lab.page.get_by_role("menuitem", name="View").click()
-    lab.page.get_by_role("menuitem", name="Left Sidebar").click()
+    lab.page.get_by_text("Left Sidebar").click()
     lab.page.get_by_text("Show GPU Workspace").click()
     lab.panel.get_by_role("button", name=re.compile("^Free")).click()
 
