@@ -60,8 +60,16 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /trash:
     get:
-      summary: What is in the Trash (read)
+      summary: What is in the Trash of every volume (read)
       parameters:
+        - name: older_than
+          in: query
+          description: Only items trashed at least so many days ago. One without a date has no age.
+          schema: { type: number, minimum: 0, exclusiveMaximum: 100000 }
+        - name: newer_than
+          in: query
+          description: Only items trashed less than so many days ago.
+          schema: { type: number, minimum: 0, exclusiveMaximum: 100000 }
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/limit"
       responses:
@@ -81,15 +89,56 @@ paths:
               additionalProperties: false
               required: [ids]
               properties:
-                ids:
-                  type: array
-                  minItems: 1
-                  maxItems: 10000
-                  items: { type: string, pattern: "^[a-z0-9][a-z0-9-]{0,199}$" }
+                ids: { $ref: "#/components/schemas/Ids" }
                 confirm: { type: boolean, description: Needed for items that are not `safe`. }
                 dry_run: { type: boolean }
       responses:
         "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Error" }
+  /restorations:
+    post:
+      summary: Put Trash items back, inside the roots and never over something (write)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [ids]
+              properties:
+                ids: { $ref: "#/components/schemas/Ids" }
+      responses:
+        "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Error" }
+  /deletions:
+    post:
+      summary: Delete a file or folder of the user's own, for good (write)
+      description: >-
+        Without `id` nothing is deleted: the job's result is a dry run with one item. Sending that
+        item's id deletes it, unless it has changed. A refusal fails the job, with a message.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [path]
+              properties:
+                path: { type: string, minLength: 1 }
+                id: { type: string }
+      responses:
+        "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Error" }
+  /history:
+    get:
+      summary: What was deleted and restored (read)
+      parameters: [$ref: "#/components/parameters/limit"]
+      responses:
+        "200":
+          description: The newest first
+          content: { application/json: { schema: { $ref: "#/components/schemas/History" } } }
         default: { $ref: "#/components/responses/Error" }
   /jobs/{id}:
     get:
@@ -155,6 +204,12 @@ components:
       properties:
         path: { type: string }
         reason: { type: string }
+    Ids:
+      type: array
+      minItems: 1
+      maxItems: 10000
+      items: { type: string, pattern: "^[a-z0-9][a-z0-9-]{0,199}$" }
+    Folders: { type: array, items: { type: string }, description: Whose sizes have changed. }
     Problems: { type: array, items: { $ref: "#/components/schemas/Problem" } }
     Workspace:
       type: object
@@ -162,6 +217,8 @@ components:
       properties:
         version: { type: string }
         home: { type: string }
+        server_root: { type: string }
+        shows_hidden: { type: boolean, description: Whether the file browser can show dot names. }
         roots: { type: array, items: { type: string } }
         read_only: { type: boolean, description: "By the setting, or for want of `write`." }
     Kind: { enum: [directory, file, symlink, mount, other] }
@@ -216,6 +273,16 @@ components:
         items: { type: array, items: { $ref: "#/components/schemas/CacheItem" } }
         complete: { type: boolean, description: False while sizes are still being counted. }
         counted_at: { type: number }
+        held: { type: array, items: { $ref: "#/components/schemas/HeldFile" } }
+    HeldFile:
+      description: A deleted file that a process still has open. The 50 largest are listed.
+      type: object
+      required: [path, bytes, pid, holder]
+      properties:
+        path: { type: string }
+        bytes: { type: integer }
+        pid: { type: integer }
+        holder: { type: string, description: "The notebook, or the process's name and pid." }
     CacheItem:
       type: object
       required: [id, tool, title, path, risk, bytes, files, freeable_bytes, blocked]
@@ -225,6 +292,7 @@ components:
         title: { type: string }
         path: { type: string }
         risk: { $ref: "#/components/schemas/Risk" }
+        group: { enum: [trash, cache, model, package, environment, other] }
         note: { type: string, description: "What it is, and what deleting it costs." }
         bytes: { type: [integer, "null"] }
         files: { type: [integer, "null"] }
@@ -232,11 +300,22 @@ components:
         blocked: { type: [string, "null"], description: Why it cannot be cleaned now. }
         kept: { $ref: "#/components/schemas/Problems", description: The first 20 that would stay. }
         kept_count: { type: integer }
+        uncounted: { type: [string, "null"], description: Why it holds more than `bytes`. }
+        last_used_at: { type: [number, "null"], description: When a file was last read or written. }
+        parts: { type: array, items: { $ref: "#/components/schemas/Part" } }
+    Part:
+      description: One of the largest packages of a user site.
+      type: object
+      required: [name, bytes, command]
+      properties:
+        name: { type: string }
+        bytes: { type: integer }
+        command: { type: [string, "null"], description: How to uninstall it. }
     Trash:
       type: object
       required: [bytes, items, complete]
       properties:
-        bytes: { type: integer }
+        bytes: { type: [integer, "null"] }
         freeable_bytes: { type: integer }
         item_count: { type: integer }
         items: { type: array, items: { $ref: "#/components/schemas/TrashItem" } }
@@ -273,9 +352,10 @@ components:
             - type: "null"
         result:
           description: A cancelled cleanup has one too.
-          oneOf:
+          anyOf:
             - $ref: "#/components/schemas/ScanProgress"
             - $ref: "#/components/schemas/Clean"
+            - $ref: "#/components/schemas/Restore"
             - type: "null"
         message: { type: [string, "null"], description: Why it failed. }
     ScanProgress:
@@ -297,6 +377,37 @@ components:
         dry_run: { type: boolean }
         freed_bytes: { type: integer, description: "What was removed; in a dry run, at most." }
         items: { type: array, items: { $ref: "#/components/schemas/CleanedItem" } }
+        changed_folders: { $ref: "#/components/schemas/Folders" }
+    Restore:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/RestoredItem" } }
+        changed_folders: { $ref: "#/components/schemas/Folders" }
+    RestoredItem:
+      type: object
+      required: [id, status, path, reason]
+      properties:
+        id: { type: string }
+        status: { enum: [restored, skipped, failed] }
+        path: { type: [string, "null"] }
+        reason: { type: [string, "null"] }
+    History:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/HistoryItem" } }
+    HistoryItem:
+      type: object
+      required: [at, action, title, path, status, freed_bytes, names]
+      properties:
+        at: { type: number }
+        action: { type: string, description: "`delete` or `restore`." }
+        title: { type: string }
+        path: { type: string }
+        status: { type: string }
+        freed_bytes: { type: integer }
+        names: { type: array, items: { type: string }, description: The Trash's first 20 origins. }
     CleanedItem:
       type: object
       required: [id, status, freed_bytes, reason]

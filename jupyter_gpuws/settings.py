@@ -7,8 +7,8 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 from jupyter_gpuws.errors import BadSettings
 
@@ -24,6 +24,17 @@ _handed_on: set[str] = set()
 
 
 @dataclass(frozen=True)
+class ExtraCache:
+    """`units` are shell patterns below `path`. One that ends in a slash takes whole folders."""
+
+    title: str
+    path: str
+    risk: Literal["safe", "redownload", "irreversible", "keep"] = "keep"
+    units: tuple[str, ...] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class Settings:
     """Paths are absolute. `None` means the default, which is not the same as an empty list."""
 
@@ -31,6 +42,7 @@ class Settings:
     cache_roots: tuple[str, ...] | None = None
     read_only: bool = False
     protected_paths: tuple[str, ...] = ()
+    extra_caches: tuple[ExtraCache, ...] = ()
 
 
 def load_settings(*overrides: Config) -> Settings:
@@ -42,7 +54,7 @@ def load_settings(*overrides: Config) -> Settings:
         for name, value in _validate(origin, config).items():
             if name == "read_only":
                 value = value or merged.get(name, False)
-            elif name == "protected_paths":
+            elif name in ("protected_paths", "extra_caches"):
                 value = tuple(dict.fromkeys((*merged.get(name, ()), *value)))
             merged[name] = value
     return Settings(**merged)
@@ -64,7 +76,7 @@ def hand_on(settings: Settings) -> None:
 
 def _traits() -> Any:
     # Declared here because child processes unpickle Settings and should not pay for traitlets.
-    from traitlets import Bool, List, Unicode
+    from traitlets import Bool, Dict, List, Unicode
     from traitlets.config import Configurable
 
     class GPUWorkspace(Configurable):
@@ -72,6 +84,7 @@ def _traits() -> Any:
         cache_roots = List(Unicode(), default_value=None, allow_none=True, config=True)
         read_only = Bool(False, config=True)
         protected_paths = List(Unicode(), config=True)
+        extra_caches = List(Dict(), config=True)
 
     return GPUWorkspace
 
@@ -112,15 +125,15 @@ def _validate(origin: str, config: Config) -> dict[str, Any]:
     traits = _traits()
     known = traits.class_trait_names(config=True)
     for key in config:
-        if key != SECTION and (key in known or key.lower() == SECTION.lower()):
+        if key != SECTION and (key in known or _nearest(key, [SECTION.lower()], 0.75)):
             raise BadSettings(f"In {origin}, {key!r} has no effect: settings go under {SECTION}.")
     section = config.get(SECTION, {})
     if not isinstance(section, dict):
         raise BadSettings(f"In {origin}, {SECTION} must hold names and values.")
     for name in section.keys() - set(known):
         # A misspelt protection would lose files; any other name may be a newer release's.
-        if near := difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.8):
-            raise BadSettings(f"Unknown setting {name!r} in {origin}. Did you mean {near[0]!r}?")
+        if near := _nearest(name, known, 0.6):
+            raise BadSettings(f"Unknown setting {name!r} in {origin}. Did you mean {near!r}?")
         _log.warning("Ignoring the unknown setting %r in %s", name, origin)
     given = {name: section[name] for name in known if name in section}
     try:
@@ -130,7 +143,36 @@ def _validate(origin: str, config: Config) -> dict[str, Any]:
         raise BadSettings(f"Bad setting in {origin}: {error}") from error
 
 
+def _nearest(name: str, known: list[str], likeness: float) -> str | None:
+    return next(iter(difflib.get_close_matches(name.lower(), known, 1, likeness)), None)
+
+
+def _extra_cache(fields: dict[str, Any]) -> ExtraCache:
+    def require(holds: object, what: str) -> None:
+        if not holds:
+            raise ValueError(f"an entry of extra_caches {what}: {fields!r}")
+
+    known = ExtraCache.__dataclass_fields__.keys()
+    require(fields.keys() <= known, f"may have only {', '.join(known)}")
+    require(fields.get("title") and fields.get("path"), "needs a title and a path")
+    extra = ExtraCache(**fields)
+    require(isinstance(extra.units, list | tuple), "needs a list for units")
+    texts = (extra.title, extra.path, extra.note, *extra.units)
+    require(all(isinstance(text, str) for text in texts), "holds something that is not text")
+    risks = ("safe", "redownload", "irreversible", "keep")
+    require(extra.risk in risks, f"needs one of the risks {', '.join(risks)}")
+    require(extra.units or extra.risk == "keep", "needs units, the patterns of what may be deleted")
+    for unit in extra.units:
+        names = unit.removesuffix("/").split("/")
+        require(not {"", ".", "..", "**"} & set(names), "needs units below its path, without **")
+        require(unit.strip("*?/"), "needs units that say more than 'everything'")
+    [path] = _absolute("extra_caches", [extra.path])
+    return replace(extra, path=path, units=tuple(extra.units))
+
+
 def _freeze(name: str, value: Any) -> Any:
+    if name == "extra_caches":
+        return tuple(map(_extra_cache, value))
     return tuple(_absolute(name, value)) if isinstance(value, list) else value
 
 
@@ -141,4 +183,6 @@ def _absolute(name: str, paths: Iterable[str]) -> Iterator[str]:
             raise ValueError(f"{name} needs absolute paths (or ~/...), not {path!r}")
         if "$" in expanded and not os.path.lexists(expanded):
             raise ValueError(f"{name} names a variable that is not set, in {path!r}")
+        if set("*?[") & set(expanded) and not os.path.lexists(expanded):
+            raise ValueError(f"{name} takes paths, not patterns such as {path!r}")
         yield os.path.normpath(expanded)

@@ -27,6 +27,8 @@ def scratch(tmp_path, monkeypatch):
     environment = fenced_environment(folder)
     for name in set(os.environ) - set(environment):
         monkeypatch.delenv(name)
+    # The journal goes beside the scratch folder, so that tests can hold all of that unchanged.
+    environment["XDG_STATE_HOME"] = str(tmp_path / "state")
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(tempfile, "tempdir", None)

@@ -4,11 +4,13 @@ import base64
 import hashlib
 import http.server
 import os
+import re
 import subprocess
 import sys
 import threading
 import zipfile
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -81,6 +83,11 @@ def trash(*paths: Path) -> None:
     subprocess.run([sys.executable, "-c", code, *map(str, paths)], check=True)
 
 
+def backdate(record: Path, days: int) -> None:
+    when = (datetime.now() - timedelta(days)).isoformat(timespec="seconds")
+    record.write_text(re.sub("DeletionDate=.*", f"DeletionDate={when}", record.read_text()))
+
+
 def make_wheel(folder: Path, name: str, size: int) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     path, info = folder / f"{name}-1.0-py3-none-any.whl", f"{name}-1.0.dist-info"
@@ -97,7 +104,7 @@ def make_wheel(folder: Path, name: str, size: int) -> Path:
     return path
 
 
-class _Cacheable(http.server.SimpleHTTPRequestHandler):
+class Cacheable(http.server.SimpleHTTPRequestHandler):
     def end_headers(self):
         self.send_header("Cache-Control", "max-age=3600")  # without it pip caches nothing
         super().end_headers()
@@ -107,9 +114,9 @@ class _Cacheable(http.server.SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def serving(folder: Path):
+def serving(folder: Path, kind=Cacheable):
     """Yields the loopback address of a web server for `folder`."""
-    handler = partial(_Cacheable, directory=folder)
+    handler = partial(kind, directory=folder)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=partial(server.serve_forever, 0.02), daemon=True).start()
         try:

@@ -9,6 +9,8 @@ from jupyter_gpuws.workspace.roots import find_roots
 from tests.fence import write_settings
 from tests.files import write
 
+EXTRA = "c.GPUWorkspace.extra_caches = [{'title': 'Site', 'path': '/a'"
+
 
 @pytest.fixture
 def python_config(scratch):
@@ -43,6 +45,18 @@ def test_one_path_need_not_be_in_a_list(scratch):
         ("c.GPUWorkspace.protected_path = ['/a']", "Did you mean 'protected_paths'"),
         ("c.GPUWorkspace.readonly = True", "Did you mean 'read_only'"),
         ("c.GpuWorkspace.read_only = True", "settings go under GPUWorkspace"),
+        ("c.GPUWorkpace.read_only = True", "settings go under GPUWorkspace"),
+        ("c.GPUWorkspaceApp.read_only = True", "settings go under GPUWorkspace"),
+        ("c.GPUWorkspace.protected_dirs = ['/a']", "Did you mean 'protected_paths'"),
+        ("c.GPUWorkspace.protected = ['/a']", "Did you mean 'protected_paths'"),
+        ("c.GPUWorkspace.protected_paths = ['~/.cache/*']", "not patterns"),
+        ("c.GPUWorkspace.extra_caches = [{'path': '/a'}]", "needs a title"),
+        (f"{EXTRA}, 'risk': 'safe'}}]", "needs units"),
+        (f"{EXTRA}, 'risk': 'none'}}]", "one of the risks"),
+        (f"{EXTRA}, 'units': '*.bin'}}]", "a list for units"),
+        (f"{EXTRA}, 'units': ['../*.bin']}}]", "below its path"),
+        (f"{EXTRA}, 'units': ['*/']}}]", "more than 'everything'"),
+        (f"{EXTRA}, 'unit': []}}]", "may have only"),
         ("c.read_only = True", "settings go under GPUWorkspace"),
         ("c.GPUWorkspace.read_only = 'yes'", "expected a boolean"),
         ("c.GPUWorkspace.protected_paths = ['data']", "needs absolute paths"),

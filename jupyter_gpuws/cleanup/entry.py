@@ -1,54 +1,45 @@
-"""One row of the catalogue, and the places that it names."""
+"""One row of the catalogue."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from string import Template
+from typing import TYPE_CHECKING
 
+from jupyter_gpuws.cleanup.places import Environment, Place, paths_of
 from jupyter_gpuws.cleanup.shapes import Rule
-from jupyter_gpuws.cleanup.types import Risk
+from jupyter_gpuws.cleanup.types import Group, Risk
 
-Environment = Mapping[str, str]
-# A path such as "$XDG_CACHE_HOME/pip", or a function that reads paths from a tool's own settings.
-Place = str | Callable[[Environment], Iterable[str]]
+if TYPE_CHECKING:
+    from jupyter_gpuws.cleanup.guard import Fence
+    from jupyter_gpuws.cleanup.plan import Plan
+    from jupyter_gpuws.cleanup.site import Site
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """All `places` are looked at, since an old cache may lie where the default was."""
-
     key: str
     tool: str
     title: str
     risk: Risk
     note: str
-    places: tuple[Place, ...]
-    layout: tuple[Rule, ...] = ()
     source: str
+    group: Group = "cache"
+
+    # Where it lies. All `places` are looked at, since an old cache may lie where the default was.
+    places: tuple[Place, ...] = ()
+    # Or anywhere in the roots: beside a name like `sought`, or in a folder that holds a `marker`.
+    sought: str | None = None
+    marker: str | None = None
+
+    # What it is made of. Without a layout the place is only measured.
+    layout: tuple[Rule, ...] = ()
+    # Makes each unit an item of its own, with a title made from its path below the place.
+    name_each: Callable[[str], str] | None = None
+    # The units depend on each other: they go in order, and if one must stay they all do.
+    whole: bool = False
+    # A last word on each plan, for what shapes cannot say.
+    refine: Callable[[Site, Fence, Plan], Plan] | None = None
 
     def paths(self, environment: Environment) -> Iterator[str]:
-        for place in self.places:
-            for text in [place] if isinstance(place, str) else place(environment):
-                if path := expand(text, environment):
-                    yield path
-
-
-def in_cache_home(name: str) -> tuple[str, str]:
-    return f"$XDG_CACHE_HOME/{name}", f"~/.cache/{name}"
-
-
-def in_data_home(name: str) -> tuple[str, str]:
-    return f"$XDG_DATA_HOME/{name}", f"~/.local/share/{name}"
-
-
-def expand(text: str, environment: Environment) -> str | None:
-    """`None` if a variable is unset, or the path is relative to a folder that we cannot know."""
-    try:
-        path = Template(text).substitute({name: v for name, v in environment.items() if v})
-    except (KeyError, ValueError):
-        return None
-    if path == "~" or path.startswith("~/"):
-        path = (environment.get("HOME") or os.path.expanduser("~")) + path[1:]
-    return path if path.startswith("/") and "\0" not in path else None
+        return paths_of(self.places, environment)

@@ -44,17 +44,21 @@ class Guard:
         roots = self._cache_roots
         return roots is None or any(is_within(path, root) for root in roots)
 
-    def require_unprotected(self, path: str) -> None:
-        """For something that would be deleted whole."""
+    def holds_everything(self, path: str) -> bool:
+        return any(is_within(folder, path) for folder in self._never_caches)
+
+    def protection_of(self, path: str) -> str | None:
+        """Why `path` may not be deleted whole."""
         for protected in self._protected:
             if is_within(path, protected):
-                raise Kept("it is protected by the protected_paths setting")
+                return "it is protected by the protected_paths setting"
             if is_within(protected, path):
-                raise Kept(f"it holds {protected}, which is protected")
+                return f"it holds {protected}, which is protected"
+        return None
 
     def open_cache(self, named: str, real: str) -> Fence:
         """Opens the cache that a tool calls `named`, if nothing speaks against cleaning there."""
-        if any(is_within(folder, real) for folder in self._never_caches):
+        if self.holds_everything(real):
             raise Kept("it holds far more than a cache: check the tool's settings")
         if any(is_within(real, protected) for protected in self._protected):
             raise Kept("it is protected by the protected_paths setting")

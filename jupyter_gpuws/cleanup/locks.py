@@ -4,13 +4,14 @@ import errno
 import os
 import sys
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from jupyter_gpuws.cleanup.guard import Fence, Kept
 from jupyter_gpuws.cleanup.plan import Parts
 
 if sys.platform != "win32":  # there the magics must still load, to say what they cannot do
     import fcntl
+    import resource
 
 _HELD = (errno.EAGAIN, errno.EACCES)
 
@@ -25,7 +26,11 @@ def lock_out_other_cleanups(fence: Fence) -> None:
 
 
 def take_locks(fence: Fence, locks: Iterable[Parts], held: ExitStack) -> None:
-    for *folder, name in locks:
+    # A data set has a lock for each of its files.
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    for *folder, name in dict.fromkeys(locks):
         try:
             with fence.inside(folder):
                 flags = os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK

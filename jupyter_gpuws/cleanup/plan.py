@@ -8,10 +8,14 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from jupyter_gpuws.cleanup.shapes import Checksum
 from jupyter_gpuws.cleanup.types import CacheItem
 from jupyter_gpuws.errors import BadRequest
 
 Parts = tuple[str, ...]
+
+# How many of the entries that stay, or that went, are named to the user.
+NAMED = 20
 
 _ID = re.compile(r"[a-z0-9][a-z0-9-]{0,199}")
 
@@ -27,6 +31,12 @@ class Node(NamedTuple):
     inode: int
     modified_ns: int
     children: tuple[Node, ...] = ()
+    rename_first: bool = False
+
+
+class Download(NamedTuple):
+    parts: Parts
+    checksum: Checksum
 
 
 class Step(NamedTuple):
@@ -40,9 +50,15 @@ Unit = tuple[Step, ...]
 
 @dataclass(frozen=True)
 class Plan:
+    """Paths are below the site. Nothing goes if a `watched` one is in use, or a download edited."""
+
     item: CacheItem
     units: tuple[Unit, ...] = ()
     locks: tuple[Parts, ...] = ()
+    watched: tuple[Parts, ...] = ()
+    downloads: tuple[Download, ...] = ()
+    fresh_lock: str | None = None
+    names: tuple[str, ...] = ()  # for the journal
 
     def blocked_by(self, reason: str) -> Plan:
         return Plan(replace(self.item, blocked=reason, freeable_bytes=0))
@@ -53,8 +69,10 @@ def node_of(
     status: os.stat_result,
     kind: Literal["file", "folder", "tree", "shelf"],
     children: tuple[Node, ...] = (),
+    *,
+    rename_first: bool = False,
 ) -> Node:
-    return Node(name, kind, status.st_ino, status.st_mtime_ns, children)
+    return Node(name, kind, status.st_ino, status.st_mtime_ns, children, rename_first)
 
 
 def digest(*facts: object, length: int = 8) -> str:

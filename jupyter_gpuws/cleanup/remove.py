@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Callable, Iterable, Iterator
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from stat import S_ISDIR
 
 from jupyter_gpuws.cleanup.guard import Fence, Kept, require_owned
 from jupyter_gpuws.cleanup.plan import Node, Parts, Step, Unit
+from jupyter_gpuws.cleanup.shapes import TOMBSTONE_PREFIX
 from jupyter_gpuws.disk.tree import BLOCK_BYTES
+from jupyter_gpuws.host.cursor import Moved
 from jupyter_gpuws.host.paths import Problem, reason_of
 
-_CHECK_EVERY = 128
+_CHECK_SECONDS = 0.002
+_LARGE_BYTES = 1024 * 1024
 _OPEN_FOLDERS = 4
 _NAMED_FAILURES = 100
+_CHANGED = "it changed after it was checked"
+_STILL_OPEN = re.compile(r"\.(nfs|fuse_hidden)[0-9a-f]{16,}")
 
 
 class _Stopped(Exception):
@@ -24,15 +31,22 @@ class _Stopped(Exception):
 class Remover:
     """Deletes planned units below `root`, checking each entry again just before it goes.
 
-    It needs no free space, and does not rename: a run that is killed leaves only a prefix of the
-    plan done, and plans are ordered so that any prefix is harmless.
+    It needs no free space. A run that is killed leaves a prefix of the plan done, and plans are
+    ordered so that any prefix is harmless. With `only`, which maps inodes to modification times,
+    any other file in a tree stays.
     """
 
-    def __init__(self, root: Fence, should_stop: Callable[[int], bool]) -> None:
+    def __init__(
+        self,
+        root: Fence,
+        should_stop: Callable[[int], bool],
+        only: Mapping[int, int] | None = None,
+    ) -> None:
+        self._only = only
         self._root = root
         self._should_stop = should_stop
         self._open: dict[Parts, Fence] = {}
-        self._visited = 0
+        self._check_at = 0.0
         self.freed_bytes = 0
         self.removed_entries = 0
         self.failure_count = 0
@@ -75,12 +89,14 @@ class Remover:
     def _node(self, fence: Fence, node: Node) -> bool:
         """Returns whether the entry is gone."""
         try:
-            self._pause(fence)
             status = fence.lstat(node.name)
+            self._look_up(fence, status)
             _require_unchanged(node, status)
             if node.kind == "file":
                 self._unlink(fence.descriptor, node.name, status)
                 return True
+            if node.rename_first:
+                node = _rename_to_tombstone(fence, node)
             if node.kind != "shelf":
                 with fence.inside([node.name]):
                     _require_unchanged(node, fence.status)
@@ -133,21 +149,27 @@ class Remover:
             return
         subfolders = []
         for entry in entries:
-            self._pause(fence)
             try:
                 status = os.lstat(entry.name, dir_fd=folder)
+                self._look_up(fence, status)
                 if S_ISDIR(status.st_mode):
                     subfolders.append(entry.name)
                 else:
                     self._unlink(folder, entry.name, status)
             except FileNotFoundError:
                 continue
+            except Moved:
+                raise
             except OSError as error:
                 self._fail(fence.path(entry.name), error)
         yield from subfolders
 
     def _unlink(self, folder: int, name: str, status: os.stat_result) -> None:
         require_owned(status)
+        if self._only is not None and self._only.get(status.st_ino) != status.st_mtime_ns:
+            raise Kept(_CHANGED)
+        if name[0] == "." and _STILL_OPEN.fullmatch(name):
+            raise Kept("it is a deleted file that a process still has open")
         os.unlink(name, dir_fd=folder)
         self.removed_entries += 1
         if status.st_nlink == 1:
@@ -159,12 +181,13 @@ class Remover:
         self.removed_entries += 1
         self.freed_bytes += status.st_blocks * BLOCK_BYTES
 
-    def _pause(self, fence: Fence) -> None:
-        if self._visited % _CHECK_EVERY == 0:
+    def _look_up(self, fence: Fence, next_up: os.stat_result) -> None:
+        """Second thoughts cost no large file, and only a moment's worth of small ones."""
+        if next_up.st_size >= _LARGE_BYTES or time.monotonic() >= self._check_at:
             if self._should_stop(self.freed_bytes):
                 raise _Stopped
             fence.check_in_place()  # someone may be rescuing this folder with `mv`
-        self._visited += 1
+            self._check_at = time.monotonic() + _CHECK_SECONDS
 
     def _fail(self, path: str, error: OSError) -> bool:
         self.failure_count += 1
@@ -173,10 +196,21 @@ class Remover:
         return False
 
 
+def _rename_to_tombstone(fence: Fence, node: Node) -> Node:
+    name, folder = TOMBSTONE_PREFIX + os.urandom(4).hex(), fence.descriptor
+    try:
+        os.rename(node.name, name, src_dir_fd=folder, dst_dir_fd=folder)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        return node  # on a full disk, freeing it in place is the lesser risk
+    return node._replace(name=name)
+
+
 def _require_unchanged(node: Node, status: os.stat_result) -> None:
     if node.kind == "file":
         same = not S_ISDIR(status.st_mode) and status.st_mtime_ns == node.modified_ns
     else:
         same = S_ISDIR(status.st_mode)
     if not same or status.st_ino != node.inode:
-        raise Kept("it changed after it was checked")
+        raise Kept(_CHANGED)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import getpass
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from jupyter_gpuws.cleanup.catalogue import CATALOGUE
 from jupyter_gpuws.cleanup.entry import Entry
 from jupyter_gpuws.cleanup.guard import Fence, Guard
+from jupyter_gpuws.cleanup.places import Environment
 from jupyter_gpuws.cleanup.plan import Parts, digest
 from jupyter_gpuws.cleanup.types import CacheItem
+from jupyter_gpuws.host.child import Task
+from jupyter_gpuws.host.environments import kernel_environments
 from jupyter_gpuws.host.kernel import Kernel
 from jupyter_gpuws.host.open_files import OpenFiles
 from jupyter_gpuws.settings import Settings
@@ -19,27 +23,32 @@ from jupyter_gpuws.settings import Settings
 
 @dataclass(frozen=True)
 class Scope:
-    """Whose caches: the settings in force, and the kernels that the server knows."""
+    """Whose files: the settings in force, the real roots, and the kernels that the server knows."""
 
     settings: Settings
+    roots: tuple[str, ...] = ()
     kernels: tuple[Kernel, ...] = ()
 
 
 class Surroundings:
-    def __init__(self, scope: Scope) -> None:
+    """When `deleting`, no check may be cut short."""
+
+    def __init__(self, scope: Scope, task: Task, *, deleting: bool = False) -> None:
         self.scope = scope
+        self.task = task
+        self.deleting = deleting
         self.guard = Guard(scope.settings)
         self._users: dict[str, dict[str, int]] = {}
         self._open_files: OpenFiles | None = None
 
-    def sites(self) -> Iterator[Site]:
-        for entry in CATALOGUE:
-            seen = set()
-            for named in entry.paths(os.environ):
-                path = os.path.realpath(named)
-                if path not in seen and self.guard.covers(path) and os.path.isdir(path):
-                    seen.add(path)
-                    yield Site(entry, named, path, self)
+    @cached_property
+    def environments(self) -> list[Environment]:
+        """Ours, and those that the user's running kernels started with."""
+        defaults = {}
+        with suppress(KeyError, OSError):  # a container's user may have no name
+            defaults["USER"] = getpass.getuser()
+        pids = [kernel.pid for kernel in self.scope.kernels if kernel.pid]
+        return [defaults | each for each in (dict(os.environ), *kernel_environments(pids))]
 
     def user_of(self, root: str, paths: Iterable[Parts]) -> str | None:
         """Who is using any of `paths` below `root`, as a reason to keep them."""
@@ -49,10 +58,13 @@ class Surroundings:
         users = self._users[root]
         for parts in paths if users else ():
             if pid := users.get(os.path.join(root, *parts)):
-                from jupyter_gpuws.host.processes import owner_of  # psutil is slow to import
-
-                return f"{owner_of(pid, self.scope.kernels)} is using it"
+                return f"{self.name_of(pid)} is using it"
         return None
+
+    def name_of(self, pid: int) -> str:
+        from jupyter_gpuws.host.processes import owner_of  # psutil is slow to import
+
+        return str(owner_of(pid, self.scope.kernels))
 
     def forget_users(self) -> None:
         self._users, self._open_files = {}, None
@@ -60,10 +72,13 @@ class Surroundings:
 
 @dataclass(frozen=True)
 class Site:
+    """Either a cache's own folder, or a root with the `hits` that a search found in it."""
+
     entry: Entry
     named: str
     path: str
     surroundings: Surroundings
+    hits: tuple[Parts, ...] | None = None
 
     @cached_property
     def id(self) -> str:
@@ -73,8 +88,12 @@ class Site:
         return item_id == self.id or item_id.startswith(self.id + "-")
 
     def open(self) -> Fence:
+        if self.hits is not None or self.entry.risk == "keep":
+            return Fence(self.path)
         return self.surroundings.guard.open_cache(self.named, self.path)
 
     def item(self) -> CacheItem:
         entry = self.entry
-        return CacheItem(self.id, entry.tool, entry.title, self.path, entry.risk, entry.note)
+        return CacheItem(
+            self.id, entry.tool, entry.title, self.path, entry.risk, entry.group, entry.note
+        )

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from stat import S_ISDIR
+from collections.abc import Callable
+from stat import S_ISDIR, S_ISREG
 
 from jupyter_gpuws.cleanup.guard import require_owned
 from jupyter_gpuws.disk.tree import BLOCK_BYTES
@@ -38,7 +39,8 @@ class Tally:
             self.add_overhead(status)
             return
         size = status.st_blocks * BLOCK_BYTES
-        self.last_used = max(self.last_used, status.st_atime, status.st_mtime)
+        if S_ISREG(status.st_mode):  # a symlink counts as used whenever anyone, we too, reads it
+            self.last_used = max(self.last_used, status.st_atime, status.st_mtime)
         if status.st_nlink > 1:
             self._add_link(status.st_ino, 1, status.st_nlink, size)
         else:
@@ -62,8 +64,13 @@ class Tally:
         self._links[inode] = (earlier + seen, names, size)
 
 
-def measure(cursor: Cursor, name: str) -> Tally:
-    """Counts an entry and all below it. The first thing that cannot go is its `problem`."""
+def measure(
+    cursor: Cursor, name: str, visit: Callable[[str, os.stat_result], None] | None = None
+) -> Tally:
+    """Counts an entry and all below it. The first thing that cannot go is its `problem`.
+
+    `visit` sees each entry while the cursor is at its folder.
+    """
     tally = Tally()
     stack = [[name]]
     while stack:
@@ -76,6 +83,8 @@ def measure(cursor: Cursor, name: str) -> Tally:
         try:
             status = cursor.lstat(entry)
             require_owned(status)
+            if visit:
+                visit(entry, status)
             if S_ISDIR(status.st_mode):
                 cursor.enter(entry)
                 stack.append([])

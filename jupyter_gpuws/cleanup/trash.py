@@ -13,14 +13,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from stat import S_ISDIR, S_ISREG
 
-from jupyter_gpuws.cleanup.guard import Fence
-from jupyter_gpuws.cleanup.plan import Plan, Step, Unit, digest, node_of
+from jupyter_gpuws.cleanup.guard import Fence, Kept
+from jupyter_gpuws.cleanup.plan import NAMED, Plan, Step, Unit, digest, node_of
 from jupyter_gpuws.cleanup.site import Site
 from jupyter_gpuws.cleanup.tally import Tally, measure
 from jupyter_gpuws.cleanup.trash_info import TrashInfo, parse_trash_info
+from jupyter_gpuws.cleanup.trash_places import relative_paths_start_at
 from jupyter_gpuws.cleanup.types import CacheItem, TrashItem
 from jupyter_gpuws.host.files import read_start
-from jupyter_gpuws.host.paths import Problem, reason_of
+from jupyter_gpuws.host.paths import Problem
 
 INFO_SUFFIX = ".trashinfo"
 _ID_DIGITS = 16
@@ -83,14 +84,14 @@ class TrashCan:
                 total.merge(entry.tally)
         return total
 
+    def protection_of(self, entry: Trashed) -> str | None:
+        guard, root = self.site.surroundings.guard, self.site.path
+        paths = (f"{root}/files/{entry.name}", f"{root}/info/{entry.name}{INFO_SUFFIX}")
+        return next(filter(None, map(guard.protection_of, paths)), None)
+
     def blocker(self, entry: Trashed) -> str | None:
-        surroundings, root = self.site.surroundings, self.site.path
-        try:
-            surroundings.guard.require_unprotected(f"{root}/files/{entry.name}")
-            surroundings.guard.require_unprotected(f"{root}/info/{entry.name}{INFO_SUFFIX}")
-        except OSError as error:
-            return reason_of(error)
-        return surroundings.user_of(root, [("files", entry.name)])
+        user_of = self.site.surroundings.user_of
+        return self.protection_of(entry) or user_of(self.site.path, [("files", entry.name)])
 
     def describe(self, entry: Trashed) -> TrashItem:
         return TrashItem(
@@ -107,15 +108,16 @@ class TrashCan:
         going, kept = [], []
         for entry in entries:
             if reason := self.blocker(entry):
-                kept.append(Problem(f"{self.site.path}/files/{entry.name}", reason))
+                kept.append(Problem(entry.info.original_path or entry.name, reason))
             else:
                 going.append(entry)
         item = replace(
-            self.site.item(), id=self.id_of(entries), kept=tuple(kept[:20]), kept_count=len(kept)
+            self.site.item(), id=self.id_of(entries), kept=tuple(kept[:NAMED]), kept_count=len(kept)
         )
         if measured:
             item = self._with_sizes(item, entries, going)
-        plan = Plan(item, tuple(map(_unit, going)))
+        names = tuple(entry.info.original_path or entry.name for entry in going[:NAMED])
+        plan = Plan(item, tuple(map(unit_of, going)), names=names)
         return plan if going else plan.blocked_by(kept[0].reason)
 
     def _with_sizes(
@@ -125,6 +127,9 @@ class TrashCan:
         freeable = Tally()
         for entry in going:
             freeable.merge(entry.tally or Tally())
+        if total.problem:
+            where, why = total.problem.path, total.problem.reason
+            item = replace(item, uncounted=f"it holds more than is counted: {where}: {why}")
         return replace(
             item, bytes=total.bytes, files=total.files, freeable_bytes=freeable.freeable_bytes
         )
@@ -132,27 +137,31 @@ class TrashCan:
     def _read(self) -> list[Trashed]:
         entries: dict[str, Trashed] = {}
         with self._folder("info") as info:
-            if info is None:  # then a `files` folder is not known to be Trash
-                return []
-            for name, status in _statuses(info):
-                if name.endswith(INFO_SUFFIX) and S_ISREG(status.st_mode):
+            for name, status in _statuses(info) if info else ():
+                if info and name.endswith(INFO_SUFFIX) and S_ISREG(status.st_mode):
                     stem = name.removesuffix(INFO_SUFFIX)
                     entries[stem] = Trashed(stem, record=status, info=self._info(info, name))
         with self._folder("files") as files:
             for name, status in _statuses(files) if files else ():
                 entries.setdefault(name, Trashed(name)).payload = status
+        if entries and not self._is_certainly_trash(entries.values()):
+            raise Kept("it is linked to as the Trash, but holds no record of a deleted file")
         for entry in entries.values():
             inodes = [status and status.st_ino for status in (entry.payload, entry.record)]
             facts = (entry.name, inodes, entry.info.deleted_at, entry.arrived_ns)
             entry.fingerprint = int(digest(*facts, length=_ID_DIGITS), 16)
         return list(entries.values())
 
+    def _is_certainly_trash(self, entries: Iterable[Trashed]) -> bool:
+        is_named_so = os.path.basename(self.site.path) == os.path.basename(self.site.named)
+        return is_named_so or any(entry.info.original_path for entry in entries)
+
     def _info(self, folder: Fence, name: str) -> TrashInfo:
         try:
             text = read_start(name, folder.descriptor)
         except OSError:
             return TrashInfo()
-        return parse_trash_info(text, os.path.dirname(self.site.named))
+        return parse_trash_info(text, relative_paths_start_at(self.site.named))
 
     @contextmanager
     def _folder(self, name: str) -> Iterator[Fence | None]:
@@ -176,7 +185,7 @@ def _statuses(folder: Fence) -> Iterator[tuple[str, os.stat_result]]:
             continue
 
 
-def _unit(entry: Trashed) -> Unit:
+def unit_of(entry: Trashed) -> Unit:
     """The payload goes first: if we are killed, what is left still shows under its own name."""
     steps = []
     if entry.payload:

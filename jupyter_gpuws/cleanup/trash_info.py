@@ -22,7 +22,9 @@ def parse_trash_info(text: bytes, base: str) -> TrashInfo:
 
 def _path(text: bytes | None, base: str) -> str | None:
     path = os.fsdecode(unquote_to_bytes(text or b""))
-    return os.path.normpath(os.path.join(base, path)) if path and "\0" not in path else None
+    if os.path.normpath(path) in (".", "/") or "\0" in path or ".." in path.split("/"):
+        return None
+    return os.path.normpath(os.path.join(base, path))
 
 
 def _date(text: bytes | None) -> float | None:

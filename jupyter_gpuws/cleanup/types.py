@@ -8,7 +8,27 @@ from typing import Literal
 from jupyter_gpuws.host.paths import Problem
 
 Risk = Literal["safe", "redownload", "irreversible", "keep"]
+Group = Literal["trash", "cache", "model", "package", "environment", "other"]
 Status = Literal["planned", "cleaned", "partial", "skipped", "failed"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of the largest things in an item that is only shown, and the command that removes it."""
+
+    name: str
+    bytes: int
+    command: str | None = None
+
+
+@dataclass(frozen=True)
+class HeldFile:
+    """A deleted file that takes space until its process lets go of it."""
+
+    path: str
+    bytes: int
+    pid: int
+    holder: str
 
 
 @dataclass(frozen=True)
@@ -18,6 +38,7 @@ class CacheItem:
     title: str
     path: str
     risk: Risk
+    group: Group
     note: str
     bytes: int | None = None
     files: int | None = None
@@ -25,6 +46,9 @@ class CacheItem:
     blocked: str | None = None
     kept: tuple[Problem, ...] = ()
     kept_count: int = 0
+    uncounted: str | None = None
+    last_used_at: float | None = None
+    parts: tuple[Part, ...] = ()
 
     @property
     def cleanable(self) -> bool:
@@ -36,6 +60,7 @@ class Caches:
     items: tuple[CacheItem, ...]
     complete: bool
     counted_at: float
+    held: tuple[HeldFile, ...] = ()
 
     @property
     def one_click(self) -> tuple[CacheItem, ...]:
@@ -57,7 +82,7 @@ class TrashItem:
 class Trash:
     """`ids` name exactly these items, however many there are and whichever page is shown."""
 
-    bytes: int
+    bytes: int | None
     item_count: int
     items: tuple[TrashItem, ...]
     ids: tuple[str, ...]
@@ -87,9 +112,42 @@ class CleanResult:
     dry_run: bool
     freed_bytes: int
     items: tuple[CleanedItem, ...]
+    changed_folders: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class CleanProgress:
     title: str
     freed_bytes: int
+
+
+@dataclass(frozen=True)
+class RestoredItem:
+    id: str
+    status: Literal["restored", "skipped", "failed"]
+    path: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class RestoreResult:
+    items: tuple[RestoredItem, ...]
+    changed_folders: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class HistoryItem:
+    """For the Trash, `names` are where its first items had come from."""
+
+    at: float
+    action: str
+    title: str
+    path: str
+    status: str
+    freed_bytes: int
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class History:
+    items: tuple[HistoryItem, ...]

@@ -111,16 +111,20 @@ class Task:
 
     def report(self, progress: Callable[[], object]) -> None:
         """Cheap enough for an inner loop: `progress` is called a few times a second at most."""
-        now = time.monotonic()
-        if self._connection is None or now - self._reported_at < _TICK_SECONDS:
-            return
-        self._reported_at = now
-        try:
-            # The parent only ever writes to say stop; a dead parent reads the same.
-            self.stopping = self._connection.poll()
-            self._connection.send(_Progress(progress()))
-        except OSError:
-            self.stopping = True
+        if time.monotonic() - self._reported_at >= _TICK_SECONDS:
+            self.report_now(progress())
+
+    def report_now(self, progress: object) -> None:
+        self._reported_at = time.monotonic()
+        if self._connection:
+            with suppress(OSError):
+                self._connection.send(_Progress(progress))
+            self.check()
+
+    def check(self) -> None:
+        """Brings `stopping` up to date."""
+        # The parent only ever writes to say stop; a dead parent reads the same.
+        self.stopping = self._connection is not None and self._connection.poll()
 
 
 def call(function: Callable[[], T], *, deadline: float) -> T:

@@ -10,9 +10,13 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 _HELD_LEVELS = 32
-_MOVED = "The folder was moved"
 
 C = TypeVar("C", bound="Cursor")
+
+
+class Moved(OSError):
+    def __init__(self) -> None:
+        super().__init__(errno.ESTALE, "The folder was moved")
 
 
 @dataclass
@@ -77,6 +81,9 @@ class Cursor:
     def lstat(self, name: str) -> os.stat_result:
         return os.lstat(name, dir_fd=self.descriptor)
 
+    def has(self, path: str) -> bool:
+        return os.access(path, os.F_OK, dir_fd=self.descriptor)
+
     def names(self) -> list[str]:
         return os.listdir(self.descriptor)
 
@@ -111,7 +118,7 @@ class Cursor:
                 try:
                     _require_same(os.lstat(level.name, dir_fd=parent.descriptor), level)
                 except FileNotFoundError:
-                    raise OSError(errno.ESTALE, _MOVED) from None
+                    raise Moved from None
 
     def _open(self, name: str) -> int:
         return open_folder(name, self.descriptor)
@@ -139,7 +146,7 @@ def _open_same(name: str, parent: int, level: _Level) -> int:
 
 def _require_same(status: os.stat_result, level: _Level) -> None:
     if not os.path.samestat(status, level.status):
-        raise OSError(errno.ESTALE, _MOVED)
+        raise Moved
 
 
 def _release(level: _Level) -> None:

@@ -7,6 +7,12 @@ from dataclasses import dataclass
 
 from jupyter_gpuws.host.paths import is_within
 
+# They hold no files of a user's, and touching an autofs folder would mount something.
+VIRTUAL_FILESYSTEMS = frozenset(
+    "autofs binfmt_misc bpf cgroup cgroup2 configfs debugfs devpts devtmpfs fusectl hugetlbfs "  # noqa: SIM905
+    "mqueue nsfs proc pstore securityfs selinuxfs squashfs sysfs tracefs".split()
+)
+
 _MOUNT_ID = re.compile(rb"^mnt_id:\s*(\d+)", re.MULTILINE)
 _OCTAL_ESCAPE = re.compile(rb"\\([0-3][0-7]{2})")
 

@@ -1,8 +1,9 @@
 """Which files the visible processes have open or mapped, and where they are working."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from jupyter_gpuws.host.paths import is_within
 
@@ -69,3 +70,43 @@ def _is_listing(pid: int, number: str) -> bool:
             if line.startswith(b"flags:"):
                 return bool(int(line.split()[1], 8) & os.O_DIRECTORY)
     return False
+
+
+class DeletedFile(NamedTuple):
+    path: str
+    bytes: int
+    pid: int
+
+
+def deleted_but_open(folders: Sequence[str]) -> list[DeletedFile]:
+    """Files from `folders` that have no name left, and still take space."""
+    found: dict[tuple[str, int], DeletedFile] = {}
+
+    def was_here(path: str) -> bool:
+        return path.endswith(DELETED_SUFFIX) and any(is_within(path, each) for each in folders)
+
+    for pid in other_processes():
+        for number, path in descriptors(pid):
+            with suppress(OSError):
+                if was_here(path) and (status := os.stat(f"/proc/{pid}/fd/{number}")).st_nlink == 0:
+                    found[path, status.st_ino] = _deleted(path, status.st_blocks * 512, pid)
+        for (span, _, offset, _, inode, _), path in mappings(pid):
+            if was_here(path):
+                size = _mapped_bytes(pid, span.decode(), int(offset, 16))
+                known = found.get((path, int(inode)))
+                if known is None or known.bytes < size:
+                    found[path, int(inode)] = _deleted(path, size, pid)
+    return [file for file in found.values() if file.bytes]
+
+
+def _deleted(path: str, size: int, pid: int) -> DeletedFile:
+    return DeletedFile(path.removesuffix(DELETED_SUFFIX), size, pid)
+
+
+def _mapped_bytes(pid: int, span: str, offset: int) -> int:
+    start, end = (int(address, 16) for address in span.split("-"))
+    try:
+        status = os.stat(f"/proc/{pid}/map_files/{start:x}-{end:x}")
+    except OSError:  # only root may; for others, how far the mapping reaches is the best guess
+        return offset + end - start
+    return 0 if status.st_nlink else status.st_blocks * 512

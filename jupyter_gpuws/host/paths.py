@@ -1,6 +1,7 @@
 """Small facts about paths that every layer needs."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -28,3 +29,12 @@ def parts_below(path: str, folder: str) -> tuple[str, ...]:
 def reason_of(error: OSError) -> str:
     text = error.strerror or str(error)
     return text[:1].lower() + text[1:]
+
+
+def outermost(paths: Iterable[str]) -> tuple[str, ...]:
+    """Without those that lie inside another of them."""
+    kept: list[str] = []
+    for path in sorted(paths, key=lambda path: path.split("/")):
+        if not (kept and is_within(path, kept[-1])):
+            kept.append(path)
+    return tuple(kept)

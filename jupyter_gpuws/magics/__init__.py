@@ -10,21 +10,20 @@ from IPython.core.error import UsageError
 
 from jupyter_gpuws.errors import WorkspaceError
 from jupyter_gpuws.magics.arguments import parse_line
-from jupyter_gpuws.magics.cleaning import show_clean
 from jupyter_gpuws.magics.output import Output
-from jupyter_gpuws.render.cleanup import describe_caches
-from jupyter_gpuws.render.disk import describe_disk, describe_limit
-from jupyter_gpuws.render.document import Heading
+from jupyter_gpuws.render.disk import describe_limit
+from jupyter_gpuws.render.document import Heading, Line
 from jupyter_gpuws.render.machine import describe_gpus, describe_versions
 from jupyter_gpuws.render.words import printable
 from jupyter_gpuws.settings import load_settings
+from jupyter_gpuws.subjects.answer import Answer, Proposal
+from jupyter_gpuws.subjects.dispatch import answer
 from jupyter_gpuws.workspace.core import Workspace
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-_DISK_ENTRIES = 15
-_WHOSE = "of this kernel"
+    from jupyter_gpuws.magics.buttons import Buttons
 
 
 def register(ipython: InteractiveShell) -> None:
@@ -40,9 +39,13 @@ def gpuinfo(line: str) -> None:
     %gpuinfo versions        this kernel's GPU stack, and where each part was found
     %gpuinfo disk [PATH]     what fills a folder (default: home); also --depth N, --top N
     %gpuinfo caches          everything that cleanup knows, Trash included
-    %gpuinfo clean [ID ...]  a preview with buttons; deletes by itself only with --yes
+    %gpuinfo models          downloaded models and data sets; also --sort, --unused DAYS
+    %gpuinfo clean [ID ...]  a preview with buttons
+    %gpuinfo trash           the Trash; also `restore ID ...` and `empty [--older-than DAYS]`
+    %gpuinfo delete PATH     a file or folder of your own, for good
+    %gpuinfo history         what was deleted, and when
 
-    Each takes --json.
+    Running a cell deletes nothing unless it says --yes. Each takes --json.
     """
     arguments = parse_line(line)
     if arguments is None:
@@ -66,33 +69,36 @@ def diskinfo(line: str) -> None:
 
 
 def _show(workspace: Workspace, output: Output, arguments: Namespace) -> None:
-    if arguments.subject == "disk":
-        top = _DISK_ENTRIES if arguments.top is None and not arguments.json else arguments.top
-        usage = workspace.disk(arguments.path, arguments.depth, top)
-        output.show(usage, describe_disk(usage))
-    elif arguments.subject == "caches":
-        caches = workspace.inventory().caches
-        output.show(caches, describe_caches(caches))
-    elif arguments.subject == "clean":
-        show_clean(workspace, output, arguments)
-    elif arguments.subject == "gpu":
-        gpus = workspace.gpus()
-        output.show(gpus, describe_gpus(gpus))
-    elif arguments.subject == "versions":
-        versions = workspace.versions()
-        output.show(versions, describe_versions(versions, _WHOSE))
+    undecided = arguments.deletes and not (arguments.yes or arguments.dry_run)
+    with_buttons = undecided and output.is_live and not workspace.settings.read_only
+    if with_buttons and arguments.subject == "clean" and not arguments.ids:
+        _buttons(output).offer_quick_wins(workspace)
+        return
+    first = answer(workspace, arguments) if arguments.subject else _overview(workspace)
+    if not isinstance(first, Proposal):
+        output.show(first.result, first.document)
+    elif with_buttons:
+        _buttons(output).offer(first)
     else:
-        _show_overview(workspace, output)
+        why = "The read_only setting is on." if workspace.settings.read_only else "It needs --yes."
+        nothing = Line(f"Nothing was deleted. {why}", "quiet")
+        output.show(first.preview.result, [*first.preview.document, nothing])
 
 
-def _show_overview(workspace: Workspace, output: Output) -> None:
+def _buttons(output: Output) -> Buttons:
+    from jupyter_gpuws.magics.buttons import Buttons  # ipywidgets is slow to import
+
+    return Buttons(output)
+
+
+def _overview(workspace: Workspace) -> Answer:
     gpus = workspace.gpus()
     versions, limit = workspace.versions(gpus), workspace.limit()
-    output.show(
+    return Answer(
         {"gpu": gpus, "versions": versions, "limit": limit},
         [
             *describe_gpus(gpus),
-            *describe_versions(versions, _WHOSE, brief=True),
+            *describe_versions(versions, brief=True),
             Heading("Storage", "%diskinfo shows what fills it"),
             describe_limit(limit),
         ],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from jupyter_gpuws.disk.types import DiskEntry, DiskLimit, DiskUsage
-from jupyter_gpuws.render.document import Bar, Cell, Column, Document, Heading, Line, Table
+from jupyter_gpuws.render.document import Bar, Cell, Column, Document, Heading, Line, Row, Table
 from jupyter_gpuws.render.words import counted, short_path, size
 
 _NEARLY_FULL_PERCENT = 90
@@ -43,9 +43,7 @@ def describe_limit(limit: DiskLimit) -> Line:
     return Line(text, "warning" if percent >= _NEARLY_FULL_PERCENT else "quiet")
 
 
-def _rows(
-    entries: Sequence[DiskEntry], count: int, total: int, indent: int
-) -> Iterator[list[str | Cell | Bar]]:
+def _rows(entries: Sequence[DiskEntry], count: int, total: int, indent: int) -> Iterator[Row]:
     for entry in entries:
         name = entry.name + ("/" if entry.kind in ("directory", "mount") else "")
         share = min((entry.bytes or 0) / total, 1)

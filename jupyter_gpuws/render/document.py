@@ -23,11 +23,12 @@ class Line:
 
 @dataclass(frozen=True)
 class Cell:
-    """`note` follows the text quietly, and `below` goes under it."""
+    """`note` follows the text quietly, and `below` goes under it, as does `code`, for copying."""
 
     text: str
     note: str | None = None
     below: str | None = None
+    code: str | None = None
     indent: int = 0
 
 
@@ -40,6 +41,9 @@ class Bar:
 class Column:
     title: str
     kind: Literal["text", "figure", "code"] = "text"
+
+
+Row = list[str | Cell | Bar]
 
 
 @dataclass(frozen=True)

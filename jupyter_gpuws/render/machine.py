@@ -1,7 +1,7 @@
 """GPUs and versions in words."""
 
 from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuStatus
-from jupyter_gpuws.render.document import Bar, Cell, Column, Document, Heading, Line, Table
+from jupyter_gpuws.render.document import Bar, Cell, Column, Document, Heading, Line, Row, Table
 from jupyter_gpuws.render.words import UNKNOWN, short_path, size
 from jupyter_gpuws.stack.types import Versions
 
@@ -13,8 +13,6 @@ _GPU_COLUMNS = (
     Column("Temp", "figure"),
     Column("Power", "figure"),
 )
-
-Row = list[str | Cell | Bar]
 
 
 def describe_gpus(status: GpuStatus) -> Document:
@@ -28,7 +26,7 @@ def describe_gpus(status: GpuStatus) -> Document:
     return [*document, Table(_GPU_COLUMNS, rows)] if rows else document
 
 
-def describe_versions(versions: Versions, whose: str, *, brief: bool = False) -> Document:
+def describe_versions(versions: Versions, *, brief: bool = False) -> Document:
     rows: list[Row] = [["Python", versions.python, Cell("", short_path(versions.executable))]]
     missing = []
     for component in versions.components:
@@ -40,7 +38,7 @@ def describe_versions(versions: Versions, whose: str, *, brief: bool = False) ->
     if brief:
         rows[0][2] = ""
     columns = (Column(""), Column("", "code"), Column(""))
-    document: Document = [Heading("Versions", whose), Table(columns, rows)]
+    document: Document = [Heading("Versions", "of this Python"), Table(columns, rows)]
     if missing:
         document.append(Line(f"Not found: {', '.join(missing)}", "quiet"))
     return document + [Line(problem, "warning") for problem in versions.problems]

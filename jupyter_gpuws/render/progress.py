@@ -9,5 +9,5 @@ def describe_progress(progress: object) -> str:
     if isinstance(progress, ScanProgress):
         return f"Scanning: {size(progress.bytes)} in {counted(progress.files, 'file')} so far"
     if isinstance(progress, CleanProgress):
-        return printable(f"Deleting {progress.title}: {size(progress.freed_bytes)} freed so far")
+        return printable(f"{progress.title}: {size(progress.freed_bytes)} freed so far")
     return "Looking for caches and Trash"

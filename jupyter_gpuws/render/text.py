@@ -61,4 +61,6 @@ def _cell(cell: str | Cell | Bar) -> Text:
         text.append("  " + printable(cell.note), "dim")
     if cell.below:
         text.append("\n" + printable(cell.below), "dim")
+    if cell.code:
+        text.append("\n" + printable(cell.code), "cyan")
     return text

@@ -29,6 +29,13 @@ def date(seconds: float | None) -> str:
     return UNKNOWN if seconds is None else time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
 
 
+def last_use(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    days = int((time.time() - seconds) // 86_400)
+    return f"not used for {counted(days, 'day')}" if days > 0 else "used today"
+
+
 def short_path(path: str) -> str:
     home = home_folder()
     return "~" + path[len(home) :] if home != "/" and is_within(path, home) else path
@@ -37,7 +44,7 @@ def short_path(path: str) -> str:
 def short_paths(text: str) -> str:
     """For a reason that quotes a path."""
     home = home_folder()
-    return text if home == "/" else text.replace(f" {home}/", " ~/")
+    return text if home == "/" else short_path(text).replace(f" {home}/", " ~/")
 
 
 def printable(text: str) -> str:

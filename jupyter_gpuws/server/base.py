@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -85,6 +86,12 @@ class Handler(APIHandler):
         if not (text.isascii() and text.isdigit() and len(text) < 16 and int(text) <= largest):
             raise errors.BadRequest(f"{name} must be a whole number from 0 to {largest}.")
         return int(text)
+
+    def days_argument(self, name: str) -> float | None:
+        text = self.get_query_argument(name, None)
+        if text is not None and not re.fullmatch(r"[0-9]{1,5}(\.[0-9]{1,20})?", text):
+            raise errors.BadRequest(f"{name} must be a number of days.")
+        return None if text is None else float(text)
 
     def page_arguments(self) -> tuple[int, int]:
         offset = self.number_argument("offset", 0, 10**9)

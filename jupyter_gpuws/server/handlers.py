@@ -1,5 +1,7 @@
 """The routes. docs/openapi.yaml describes them."""
 
+from typing import Any
+
 from jupyter_server.auth.decorator import authorized
 from tornado import web
 
@@ -11,7 +13,7 @@ class WorkspaceHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.reply(self.service.describe(may_write=await self.may("write")))
+        self.reply(await self.service.describe(may_write=await self.may("write")))
 
 
 class DiskHandler(Handler):
@@ -33,15 +35,15 @@ class CachesHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.reply((await self.service.inventory.get()).caches)
+        self.reply(await self.service.caches())
 
 
 class TrashHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        offset, limit = self.page_arguments()
-        self.reply((await self.service.inventory.get()).trash(offset, limit))
+        ages = (self.days_argument("older_than"), self.days_argument("newer_than"))
+        self.reply(await self.service.trash(*ages, *self.page_arguments()))
 
 
 class CleanupsHandler(Handler):
@@ -49,9 +51,39 @@ class CleanupsHandler(Handler):
     @authorized
     async def post(self) -> None:
         body = self.body(ids=list, confirm=bool, dry_run=bool)
-        if not body.get("ids"):
-            raise BadRequest("ids must list the items to clean.")
-        self.reply((await self.service.clean(**body)).describe(), 202)
+        workspace = await self.service.workspace()
+        work = workspace.cleanup(_ids(body), **body)
+        job = self.service.start(workspace, work, changes_files=not body.get("dry_run"))
+        self.reply(job.describe(), 202)
+
+
+class RestorationsHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        workspace = await self.service.workspace()
+        work = workspace.restoration(_ids(self.body(ids=list)), in_roots=True)
+        self.reply(self.service.start(workspace, work, changes_files=True).describe(), 202)
+
+
+class DeletionsHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        body = self.body(path=str, id=str)
+        if not body.get("path"):
+            raise BadRequest("path must name the file or folder to delete.")
+        workspace = await self.service.workspace()
+        work = workspace.deletion(body["path"], body.get("id"))
+        self.reply(self.service.start(workspace, work, changes_files="id" in body).describe(), 202)
+
+
+class HistoryHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        _, limit = self.page_arguments()
+        self.reply(await self.service.history(limit))
 
 
 class JobHandler(Handler):
@@ -89,6 +121,12 @@ class VersionsHandler(Handler):
         self.reply(await self.service.versions.get())
 
 
+def _ids(body: dict[str, Any]) -> list[object]:
+    if not body.get("ids"):
+        raise BadRequest("ids must list the items.")
+    return list(body.pop("ids"))
+
+
 ROUTES: list[tuple[str, type[Handler]]] = [
     ("workspace", WorkspaceHandler),
     ("disk", DiskHandler),
@@ -96,6 +134,9 @@ ROUTES: list[tuple[str, type[Handler]]] = [
     ("caches", CachesHandler),
     ("trash", TrashHandler),
     ("cleanups", CleanupsHandler),
+    ("restorations", RestorationsHandler),
+    ("deletions", DeletionsHandler),
+    ("history", HistoryHandler),
     ("jobs/([^/]+)", JobHandler),
     ("gpu", GpuHandler),
     ("versions", VersionsHandler),

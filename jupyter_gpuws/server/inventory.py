@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from jupyter_gpuws.cleanup.inventory import Inventory
+from jupyter_gpuws.cleanup.inventory import Focus, Inventory
 from jupyter_gpuws.errors import WorkspaceError
 from jupyter_gpuws.server.jobs import Job, Jobs
 from jupyter_gpuws.server.waiting import in_thread
@@ -17,7 +17,10 @@ _SHORTEST_REUSE_SECONDS = 10.0
 class SharedInventory:
     """A quick count is taken afresh for each request. A slow one is polled, then reused."""
 
-    def __init__(self, get_workspace: Callable[[], Awaitable[Workspace]], jobs: Jobs) -> None:
+    def __init__(
+        self, focus: Focus, get_workspace: Callable[[], Awaitable[Workspace]], jobs: Jobs
+    ) -> None:
+        self._focus = focus
         self._get_workspace = get_workspace
         self._jobs = jobs
         self._job: Job | None = None
@@ -53,7 +56,7 @@ class SharedInventory:
         started = time.monotonic()
         workspace = replace(await self._get_workspace(), on_progress=job.report, stop=job.stop)
         try:
-            inventory = await in_thread(workspace.inventory)
+            inventory = await in_thread(lambda: workspace.inventory(self._focus))
         finally:
             job.progress = None
             if job is self._job and self._polled:

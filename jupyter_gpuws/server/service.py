@@ -1,12 +1,16 @@
 """The state behind the routes."""
 
 import asyncio
+import os
 from dataclasses import replace
+from functools import partial
 
 from jupyter_server.serverapp import ServerApp
 
 from jupyter_gpuws import __version__
-from jupyter_gpuws.cleanup.types import CleanResult
+from jupyter_gpuws.cleanup.inventory import Focus, Inventory
+from jupyter_gpuws.cleanup.journal import journal_folder
+from jupyter_gpuws.cleanup.types import Caches, CleanResult, History, RestoreResult, Trash
 from jupyter_gpuws.gpu.types import GpuStatus
 from jupyter_gpuws.host.paths import home_folder
 from jupyter_gpuws.server.inventory import SharedInventory
@@ -14,62 +18,93 @@ from jupyter_gpuws.server.jobs import Job, Jobs
 from jupyter_gpuws.server.kernels import list_kernels
 from jupyter_gpuws.server.scans import Scans
 from jupyter_gpuws.server.waiting import SharedReading, in_thread
-from jupyter_gpuws.settings import Settings
+from jupyter_gpuws.settings import Settings, load_settings
 from jupyter_gpuws.stack.types import Versions
-from jupyter_gpuws.workspace.core import Workspace
+from jupyter_gpuws.workspace.core import Work, Workspace
 from jupyter_gpuws.workspace.roots import find_roots
+
+_KEPT_INVENTORIES = 8
+
+Change = CleanResult | RestoreResult
 
 
 class Service:
     def __init__(self, settings: Settings, server: ServerApp) -> None:
         self._settings = settings
         self._server = server
-        self._one_cleanup = asyncio.Lock()
+        self._one_change = asyncio.Lock()
         self.jobs = Jobs(server.log)
         self.scans = Scans(find_roots(settings, server.root_dir), self.jobs)
-        self.inventory = SharedInventory(self._workspace, self.jobs)
+        self._inventories: dict[Focus, SharedInventory] = {}
         self.gpus = SharedReading(self._read_gpus, fresh_seconds=1)
         self.versions = SharedReading(self._read_versions, fresh_seconds=1)
 
-    def describe(self, *, may_write: bool) -> dict[str, object]:
+    async def describe(self, *, may_write: bool) -> dict[str, object]:
+        settings = await in_thread(partial(load_settings, self._server.config))
         return {
             "version": __version__,
             "home": home_folder(),
             "roots": self.scans.roots,
-            "read_only": self._settings.read_only or not may_write,
+            "read_only": settings.read_only or not may_write,
+            "server_root": os.path.realpath(self._server.root_dir),
+            "shows_hidden": bool(self._server.contents_manager.allow_hidden),
         }
+
+    async def caches(self) -> Caches:
+        return (await self._inventory(Focus())).caches
+
+    async def trash(
+        self, older_than: float | None, newer_than: float | None, offset: int, limit: int
+    ) -> Trash:
+        return (await self._inventory(Focus("trash", older_than, newer_than))).trash(offset, limit)
+
+    async def history(self, limit: int) -> History:
+        return await in_thread(partial(Workspace(self._settings).history, limit))
+
+    async def _inventory(self, focus: Focus) -> Inventory:
+        shared = self._inventories.pop(focus, None) or SharedInventory(
+            focus, self.workspace, self.jobs
+        )
+        self._inventories[focus] = shared
+        if len(self._inventories) > _KEPT_INVENTORIES:
+            self._inventories.pop(next(iter(self._inventories))).expire(keep_figures=False)
+        return await shared.get()
 
     async def rescan(self, path: str | None) -> Job:
         job = self.scans.start(path)
-        self.inventory.expire(keep_figures=True)
+        self._expire_inventories(keep_figures=True)
         return job
 
-    async def clean(self, ids: list[object], confirm: bool = False, dry_run: bool = False) -> Job:
-        workspace = await self._workspace()
-        order = workspace.order(ids, confirm=confirm, dry_run=dry_run)
-
-        async def work(job: Job) -> CleanResult:
+    def start(self, workspace: Workspace, work: Work[Change], *, changes_files: bool) -> Job:
+        async def run(job: Job) -> Change:
             watched = replace(workspace, on_progress=job.report, stop=job.stop)
-            async with self._one_cleanup:
+            if not changes_files:
+                return await in_thread(partial(watched.run, work))
+            async with self._one_change:
                 try:
-                    result = await in_thread(lambda: watched.carry_out(order))
+                    result = await in_thread(partial(watched.run, work))
                 finally:
-                    self.inventory.expire(keep_figures=dry_run)
-            touched = (item for item in result.items if item.status in ("cleaned", "partial"))
-            await self.scans.update(item.path for item in touched if item.path)
+                    self._expire_inventories(keep_figures=False)
+            await self.scans.update([*result.changed_folders, os.path.realpath(journal_folder())])
             return result
 
-        return self.jobs.start(work, changes_files=True)
+        return self.jobs.start(run, changes_files=changes_files)
 
     async def close(self) -> None:
         await self.jobs.cancel_all()
         await self.scans.close()
 
-    async def _workspace(self) -> Workspace:
-        return Workspace(self._settings, await list_kernels(self._server))
+    async def workspace(self) -> Workspace:
+        """With the settings as they are now: a protection must not wait for a restart."""
+        settings = await in_thread(partial(load_settings, self._server.config))
+        return Workspace(settings, await list_kernels(self._server), tuple(self.scans.roots))
+
+    def _expire_inventories(self, *, keep_figures: bool) -> None:
+        for shared in self._inventories.values():
+            shared.expire(keep_figures=keep_figures)
 
     async def _read_gpus(self) -> GpuStatus:
-        return await in_thread((await self._workspace()).gpus)
+        return await in_thread(Workspace(self._settings, await list_kernels(self._server)).gpus)
 
     async def _read_versions(self) -> Versions:
         gpus = await self.gpus.get()

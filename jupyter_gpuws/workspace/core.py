@@ -1,20 +1,23 @@
-"""Everything that a front end can ask for. Each call blocks while a child process does the work."""
+"""Everything that a front end can ask for. Calls block while a child process does the work."""
 
 from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 from jupyter_gpuws.cleanup.apply import Order, carry_out
-from jupyter_gpuws.cleanup.catalogue import entry_of
-from jupyter_gpuws.cleanup.inventory import Inventory, take_inventory
+from jupyter_gpuws.cleanup.catalogue import catalogue, is_of
+from jupyter_gpuws.cleanup.inventory import Focus, Inventory, take_inventory
+from jupyter_gpuws.cleanup.journal import read_history
+from jupyter_gpuws.cleanup.own_files import delete_own
 from jupyter_gpuws.cleanup.plan import require_id
+from jupyter_gpuws.cleanup.restore import restore
 from jupyter_gpuws.cleanup.site import Scope
-from jupyter_gpuws.cleanup.types import CleanResult
+from jupyter_gpuws.cleanup.types import CleanResult, History, RestoreResult
 from jupyter_gpuws.disk.index import scan_once
 from jupyter_gpuws.disk.limit import read_limit
 from jupyter_gpuws.disk.listing import Page
@@ -27,11 +30,15 @@ from jupyter_gpuws.host.kernel import Kernel
 from jupyter_gpuws.settings import Settings, load_settings
 from jupyter_gpuws.stack.types import DRIVER, Component, Versions
 from jupyter_gpuws.stack.versions import read_versions
+from jupyter_gpuws.workspace.roots import find_roots, locate
 
 T = TypeVar("T")
+# A request that has been checked, and that `Workspace.run` carries out.
+Work = Callable[[child.Task], T]
 
 MOST_IDS = 10_000
 _DEEPEST = 100
+_EVERYTHING = Focus()
 _LIMIT_SECONDS = 2.0
 
 
@@ -39,6 +46,7 @@ _LIMIT_SECONDS = 2.0
 class Workspace:
     settings: Settings
     kernels: tuple[Kernel, ...] = ()
+    roots: tuple[str, ...] = ()  # the server's, which know its root folder
     on_progress: Callable[[Any], None] | None = None
     stop: threading.Event | None = None
 
@@ -56,7 +64,7 @@ class Workspace:
         target = os.path.expanduser(path or "~")
         if not os.path.isabs(target):
             target = os.path.join(os.getcwd(), target)
-        return self._run(partial(scan_once, target, Page(limit=top, depth=depth)))
+        return self.run(partial(scan_once, target, Page(limit=top, depth=depth)))
 
     def limit(self) -> DiskLimit:
         """Of the home folder, without a scan."""
@@ -65,35 +73,46 @@ class Workspace:
         except Unresponsive:
             return DiskLimit("volume", reason="the disk is not answering")
 
-    def inventory(self, *, trash_only: bool = False) -> Inventory:
-        return self._run(partial(take_inventory, self._scope, trash_only=trash_only))
+    def inventory(self, focus: Focus = _EVERYTHING) -> Inventory:
+        for days in (focus.older_than, focus.newer_than):
+            if days is not None and not 0 <= days < 1e6:
+                raise BadRequest(f"{days} is not a number of days.")
+        return self.run(partial(take_inventory, self._scope, focus))
 
     def safe_ids(self) -> list[str]:
-        return [item.id for item in self.inventory().caches.items if item.risk == "safe"]
+        items = self.inventory(Focus("safe")).caches.items
+        return [item.id for item in items if item.risk == "safe"]
 
-    def order(self, ids: Iterable[object], *, confirm: bool, dry_run: bool) -> Order:
-        """Checks a request to clean as a whole, so that a wrong one deletes nothing at all."""
+    def cleanup(
+        self, ids: Iterable[object], *, confirm: bool = False, dry_run: bool = False
+    ) -> Work[CleanResult]:
+        """Checks the request as a whole, so that a wrong one deletes nothing at all."""
         if not dry_run:
             self.require_writable()
-        checked = tuple(dict.fromkeys(map(require_id, ids)))
-        if len(checked) > MOST_IDS:
-            raise BadRequest(f"One cleanup takes at most {MOST_IDS:,} ids.")
-        for item_id in checked if not (confirm or dry_run) else ():
-            entry = entry_of(item_id)
-            if entry and entry.risk not in ("safe", "keep"):
+        checked = _checked(ids)
+        for entry in catalogue(self.settings) if not (confirm or dry_run) else ():
+            if entry.risk not in ("safe", "keep") and any(is_of(entry, id_) for id_ in checked):
                 raise BadRequest(
-                    f"{entry.title} ({item_id}) does not come back by itself, "
+                    f"{entry.title} would not come back by itself, "
                     "so deleting it needs confirm set to true."
                 )
-        return Order(self._scope, checked, confirm, dry_run)
+        return partial(carry_out, Order(self._scope, checked, confirm, dry_run))
 
-    def carry_out(self, order: Order) -> CleanResult:
-        return self._run(partial(carry_out, order))
+    def restoration(self, ids: Iterable[object], *, in_roots: bool = False) -> Work[RestoreResult]:
+        self.require_writable()
+        return partial(restore, self._scope, _checked(ids), in_roots=in_roots)
 
-    def clean(
-        self, ids: Sequence[str], *, confirm: bool = False, dry_run: bool = False
-    ) -> CleanResult:
-        return self.carry_out(self.order(ids, confirm=confirm, dry_run=dry_run))
+    def deletion(self, path: str, shown_id: str | None = None) -> Work[CleanResult]:
+        """Of the user's own file: a preview, or with the id from that preview the real thing."""
+        if shown_id is not None:
+            self.require_writable()
+        scope = self._scope
+        return partial(delete_own, scope, *locate(path, scope.roots), shown_id)
+
+    def history(self, limit: int) -> History:
+        if limit < 0:
+            raise BadRequest(f"The number of entries cannot be negative, as {limit} is.")
+        return read_history(limit)
 
     def require_writable(self) -> None:
         if self.settings.read_only:
@@ -112,7 +131,14 @@ class Workspace:
 
     @property
     def _scope(self) -> Scope:
-        return Scope(self.settings, self.kernels)
+        return Scope(self.settings, self.roots or find_roots(self.settings), self.kernels)
 
-    def _run(self, work: Callable[[child.Task], T]) -> T:
+    def run(self, work: Work[T]) -> T:
         return child.run(work, on_progress=self.on_progress, stop=self.stop)
+
+
+def _checked(ids: Iterable[object]) -> tuple[str, ...]:
+    checked = tuple(dict.fromkeys(map(require_id, ids)))
+    if len(checked) > MOST_IDS:
+        raise BadRequest(f"One request takes at most {MOST_IDS:,} ids.")
+    return checked

@@ -49,7 +49,7 @@ def clean(
         raise BadRequest(f"ids must be a list, such as [{ids!r}].")
     workspace = Workspace.load()
     chosen = workspace.safe_ids() if ids is None else list(ids)
-    return workspace.clean(chosen, confirm=confirm is True, dry_run=dry_run)
+    return workspace.run(workspace.cleanup(chosen, confirm=confirm is True, dry_run=dry_run))
 
 
 def gpu_status() -> GpuStatus:

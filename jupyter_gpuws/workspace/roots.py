@@ -1,7 +1,8 @@
-"""The folders that REST may show."""
+"""The folders that REST may show, and in which the user's own files may be deleted."""
 
 import os
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from jupyter_gpuws.errors import BadRequest, Refused
 from jupyter_gpuws.host.paths import home_folder, is_within, parts_below
@@ -36,7 +37,7 @@ def locate(path: str, roots: Sequence[str]) -> tuple[str, tuple[str, ...]]:
     absolute = os.path.normpath(os.path.join(roots[0], path))
     holders = [root for root in roots if is_within(absolute, root)]
     if not holders:
-        raise Refused(f"{absolute} is outside the folders that may be shown: {', '.join(roots)}.")
+        raise Refused(f"{absolute} is outside the root folders: {', '.join(roots)}.")
     root = max(holders, key=len)
     return root, parts_below(absolute, root)
 
@@ -45,3 +46,14 @@ def _covers(root: str, path: str) -> bool:
     while is_within(path, root) and path != root and not os.path.ismount(path):
         path = os.path.dirname(path)
     return path == root
+
+
+def as_typed(path: str) -> str:
+    """What a path in a shell or a cell means, with no symlink followed but the home's."""
+    names = [name for name in os.path.expanduser(path).split("/") if name not in ("", ".")]
+    if not path or ".." in dropwhile(lambda name: name == "..", names):
+        raise BadRequest(f"{path!r} is not clear enough. Give the path without '..' in the middle.")
+    absolute, named_home = os.path.abspath(os.path.expanduser(path)), os.path.expanduser("~")
+    if is_within(absolute, named_home):
+        return os.path.join(home_folder(), *parts_below(absolute, named_home))
+    return absolute

@@ -3,6 +3,7 @@ import { ICommandPalette, Notification } from '@jupyterlab/apputils';
 
 import { deleteItems, emptyTrash } from './views/confirm';
 import { IContext } from './views/context';
+import { showTrash } from './views/trash';
 
 export function addCommands(
   app: JupyterFrontEnd,
@@ -42,10 +43,18 @@ export function addCommands(
       )
     ],
     [
+      'show-trash',
+      trans.__('Show the Trash'),
+      async () => {
+        await workspace.info.refresh();
+        await showTrash(context);
+      }
+    ],
+    [
       'empty-trash',
       trans.__('Empty the Trash…'),
       withInventory(() => {
-        const trash = cleanup.inventory.value?.trash;
+        const trash = cleanup.trash.value;
         if (trash?.item_count) {
           return emptyTrash(context, trash);
         }

@@ -48,6 +48,27 @@ export function age(seconds: number, trans: TranslationBundle): string {
     : trans.__('%1 days ago', Math.floor(minutes / 1440));
 }
 
+export function daysSince(seconds: number): number {
+  return Math.floor((Date.now() / 1000 - seconds) / 86_400);
+}
+
+export function lastUse(
+  seconds: number | null,
+  trans: TranslationBundle
+): string {
+  const days = seconds === null ? null : daysSince(seconds);
+  if (days === null) {
+    return UNKNOWN;
+  }
+  return days < 1
+    ? trans.__('used today')
+    : trans._n('not used for %1 day', 'not used for %1 days', days);
+}
+
+export function items(value: number, trans: TranslationBundle): string {
+  return trans._n('%2 item', '%2 items', value, count(value));
+}
+
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(joinPath(folder, ''));
 }

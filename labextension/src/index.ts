@@ -10,6 +10,7 @@ import { Client } from './api/client';
 import { addCommands } from './commands';
 import { Workspace } from './models/workspace';
 import { Panel } from './views/panel';
+import { TrashReminder } from './views/reminder';
 
 // Nothing is required, and ILabShell least of all, so that Notebook 7 can load it too.
 const plugin: JupyterFrontEndPlugin<void> = {
@@ -26,15 +27,22 @@ const plugin: JupyterFrontEndPlugin<void> = {
     const trans = (translator ?? nullTranslator).load('jupyter_gpuws');
     const { contents, serverSettings } = app.serviceManager;
     const workspace = new Workspace(new Client(serverSettings, trans));
-    const context = { workspace, trans };
+    const reveal = (path: string) =>
+      void app.commands.execute('filebrowser:go-to-path', { path });
+    const context = { workspace, trans, reveal };
     const panel = new Panel(context);
 
     app.shell.add(panel, 'left', { rank: 250 });
     restorer?.add(panel, panel.id);
     addCommands(app, palette, context, () => app.shell.activateById(panel.id));
+    const reminder = new TrashReminder(
+      context,
+      () => void app.commands.execute('gpuws:show-trash')
+    );
     contents.fileChanged.connect((_, change) => {
       if (change.type === 'delete') {
         workspace.noteFilesChanged();
+        reminder.noteDelete();
       }
     });
   }

@@ -16,7 +16,7 @@ def python(request, browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     source = copy_of_checkout(folder / "source")
     if request.param == "git":
-        yield install(folder / "venv", f"jupyter-gpuws[lab] @ git+file://{source}")
+        yield install(folder / "venv", f"jupyter-gpuws[lab] @ git+file://localhost{source}")
     else:
         run(sys.executable, "-m", "build", "--sdist", "--outdir", folder, source)
         [sdist] = folder.glob("*.tar.gz")

@@ -7,14 +7,10 @@ import pytest
 from jupyter_gpuws import WorkspaceError, clean, find_caches
 from jupyter_gpuws.host import mounts
 from tests import planting
-from tests.cleanup.looking import item, trash_listing
+from tests.cleanup.looking import clean_everything, item, trash_listing
 from tests.fence import write_settings
 from tests.files import snapshot, write
 from tests.running import NOBODY, needs_root
-
-
-def clean_everything():
-    return clean([each.id for each in find_caches().items], confirm=True)
 
 
 @pytest.mark.parametrize("levels_up", range(7))

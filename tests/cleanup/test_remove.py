@@ -10,27 +10,13 @@ from hypothesis import given
 
 import jupyter_gpuws
 from jupyter_gpuws.cleanup import remove
-from jupyter_gpuws.cleanup.caches import plan_cache
 from jupyter_gpuws.cleanup.guard import Fence
 from jupyter_gpuws.cleanup.plan import Step, node_of
 from jupyter_gpuws.cleanup.remove import Remover
-from jupyter_gpuws.cleanup.site import Scope, Surroundings
-from jupyter_gpuws.settings import load_settings
 from tests import planting
-from tests.files import du, snapshot, write
+from tests.cleanup.looking import clean_cache
+from tests.files import MIB, du, snapshot, write
 from tests.trees import grow, trees
-
-
-def clean_cache(key, between=lambda: None, should_stop=lambda freed: False):
-    [site] = [
-        each for each in Surroundings(Scope(load_settings())).sites() if each.entry.key == key
-    ]
-    with site.open() as fence:
-        [plan] = plan_cache(site, fence)
-        between()
-        remover = Remover(fence, should_stop)
-        remover.remove(plan.units)
-    return remover
 
 
 def remove_tree(path, should_stop=lambda freed: False):
@@ -42,7 +28,7 @@ def remove_tree(path, should_stop=lambda freed: False):
 
 @pytest.fixture
 def at_every_entry(monkeypatch):
-    monkeypatch.setattr(remove, "_CHECK_EVERY", 1)
+    monkeypatch.setattr(remove, "_CHECK_SECONDS", 0)
 
 
 def test_a_planned_folder_swapped_for_a_symlink(triton_cache, scratch):
@@ -93,9 +79,9 @@ def test_folders_swapped_for_symlinks_during_the_delete(home, at_every_entry):
     assert (home / "a").exists() and (home / "project/train.py").exists()
 
 
-def test_a_folder_that_is_rescued_during_the_delete_is_left(home, at_every_entry):
+def test_a_folder_that_is_rescued_during_the_delete_loses_no_further_large_file(home):
     for number in range(20):
-        write(home / "doomed/inner" / str(number))
+        write(home / "doomed/inner" / str(number), MIB)
 
     def rescue(freed):
         if freed and not (home / "rescued").exists():

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from jupyter_gpuws import WorkspaceError, clean, find_caches
+from jupyter_gpuws import WorkspaceError, clean
 from tests import planting
-from tests.cleanup.looking import item, items
+from tests.cleanup.looking import clean_everything, item, items
 from tests.files import KIB, MIB, du, snapshot, write
 
 PLANTERS = {
@@ -36,7 +36,7 @@ def test_a_cache_is_cleaned_in_its_default_place_and_where_its_variable_points(
     caches = [home / default, scratch / "moved"]
     for cache in caches:
         cache.mkdir(parents=True)
-    before = snapshot(scratch, without=[home / ".local/state"])
+    before = snapshot(scratch)
     for cache in caches:
         plant(cache)
     point(monkeypatch, variable, caches[1])
@@ -47,7 +47,7 @@ def test_a_cache_is_cleaned_in_its_default_place_and_where_its_variable_points(
 
     assert [each.status for each in result.items] == ["cleaned", "cleaned"]
     assert result.freed_bytes == promised == size - sum(map(du, caches))
-    assert snapshot(scratch, without=[home / ".local/state"]) == before
+    assert snapshot(scratch) == before
 
 
 @pytest.mark.parametrize("key", PLANTERS)
@@ -59,6 +59,13 @@ def test_a_variable_that_points_at_the_users_own_folder_costs_nothing(
     lookalikes = [
         "index",
         "0/1/2",
+        "1/2/20240101120000",
+        "summarization_xsum_bart_large_cnn_seed_0042/train.source",
+        f"{planting.hex_name('model', 32)}/model.so",
+        "py311_cu121/mine/build.ninja",
+        "py311_cu121/mine/main.cpp",
+        "py311_cu121/vendor/build.ninja",
+        "py311_cu121/vendor/libvendor.so",
         "http/server.py",
         "selfcheck/notes.txt",
         "wheels/mine-1.0-py3-none-any.whl",
@@ -70,13 +77,12 @@ def test_a_variable_that_points_at_the_users_own_folder_costs_nothing(
     ]
     for name in lookalikes:
         write(home / target / name)
+    (home / target / "3/4").mkdir(parents=True)
     write(home / target / "CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55")
     point(monkeypatch, PLANTERS[key][0], home / target)
     before = snapshot(home)
 
-    result = clean([each.id for each in find_caches().items], confirm=True)
-
-    assert result.freed_bytes == 0
+    assert clean_everything().freed_bytes == 0
     assert snapshot(home) == before
 
 

@@ -33,13 +33,13 @@ def test_emptying_frees_what_it_promised_and_follows_no_link(home, trash_can):
     (home / "shortcut").symlink_to(home / "project")
     os.link(home / "project/train.py", home / "old/twin")
     planting.trash(home / "old", home / "shortcut")
-    shown, before = trash_listing(), snapshot(home, without=[trash_can, home / ".local/state"])
+    shown, before = trash_listing(), snapshot(home, without=[trash_can])
 
     result = clean(shown.ids, confirm=True)
 
     assert result.freed_bytes == shown.freeable_bytes < shown.bytes
     assert set(snapshot(trash_can)) == {"files", "info"}
-    assert snapshot(home, without=[trash_can, home / ".local/state"]) == before
+    assert snapshot(home, without=[trash_can]) == before
 
 
 def test_what_is_trashed_a_moment_later_stays(home, trash_can):
@@ -87,13 +87,16 @@ def test_orphans_and_damaged_records_show_and_can_go(trash_can):
 @pytest.mark.parametrize("link", ["", "files"])
 def test_a_link_does_not_turn_a_project_into_trash(home, trash_can, link):
     write(home / "project/files/thesis.tex")
+    write(home / "project/info/readme")
     if link:
         (trash_can / "info").mkdir(parents=True)
     trash_can.parent.mkdir(parents=True, exist_ok=True)
     (trash_can / link).symlink_to(home / "project" / link)
 
-    clean(trash_listing().ids, confirm=True)
+    trash = trash_listing()
+    clean(trash.ids, confirm=True)
 
+    assert trash.bytes is None and trash.problems
     assert (home / "project/files/thesis.tex").exists()
 
 
@@ -117,8 +120,10 @@ def test_each_failure_is_named_and_the_rest_goes(home, trash_can):
         os.chown(write(home / "out" / name), NOBODY, NOBODY)
     planting.trash(home / "out")
 
-    [outcome] = clean(trash_listing().ids, confirm=True).items
+    shown = trash_listing()
+    [outcome] = clean(shown.ids, confirm=True).items
 
+    assert "more than is counted" in shown.problems[0].reason
     assert outcome.status == "partial"
     assert {os.path.basename(each.path) for each in outcome.failures} == {"theirs", "their folder"}
     assert sorted(os.listdir(trash_can / "files/out")) == ["their folder", "theirs"]

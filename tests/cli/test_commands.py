@@ -147,7 +147,7 @@ def open_wait_channel(pid):
 
 def test_elsewhere_it_says_what_it_cannot_do():
     code = (
-        "import sys, psutil, jupyter_gpuws.cli.commands; from jupyter_gpuws.cli import main\n"
+        "import sys, psutil, jupyter_gpuws.cli.session; from jupyter_gpuws.cli import main\n"
         "sys.platform = 'darwin'; sys.exit(main(['disk']))"
     )
 

@@ -41,6 +41,9 @@ def test_each_subject_is_html_with_a_plain_twin(scratch, home):
         "%gpuinfo disk": "my data/",
         "%diskinfo '~/my data'  # a comment": "#1.bin",
         "%gpuinfo caches": "~/.cache/pip",
+        "%gpuinfo models": "No such models",
+        "%gpuinfo trash": "is empty",
+        "%gpuinfo history": "Nothing has been",
     }
 
     for [output], text in zip(run(scratch, *expected), expected.values(), strict=True):
@@ -60,6 +63,7 @@ def test_run_all_deletes_only_with_yes_and_never_the_trash(scratch, home):
     body = planting.pip_entry(home / ".cache/pip", size=MIB)
     planting.trash(write(home / "old"))
     harmless = ["%gpuinfo clean", "%gpuinfo clean # --yes", "%gpuinfo clean --yes --dry-run"]
+    harmless += ["%gpuinfo trash empty", "%gpuinfo delete ~/.cache/pip"]
 
     outputs = run(scratch, *harmless, "%gpuinfo clean --json")
     assert body.exists()

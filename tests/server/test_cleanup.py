@@ -3,7 +3,8 @@ import json
 
 from jupyter_gpuws.server import inventory
 from tests import planting
-from tests.files import KIB, MIB, write
+from tests.fence import write_settings
+from tests.files import KIB, MIB, du, write
 
 
 async def test_jupyter_s_delete_shows_in_the_trash_at_once(api, home):
@@ -68,3 +69,50 @@ async def test_the_notebook_that_uses_a_cache_is_named(api, home, jp_fetch):
         await asyncio.sleep(0.1)
 
     assert blocked == "train.ipynb is using it"
+
+
+async def test_a_protection_that_is_added_while_the_server_runs_holds(api, home, scratch):
+    kernel = planting.triton_kernel(home / ".triton/cache")
+    ids = [item["id"] for item in (await api.get("caches"))["items"]]
+
+    write_settings(scratch, protected_paths=[home / ".triton"])
+    await api.run("cleanups", {"ids": ids})
+    write_settings(scratch, read_only=True)
+
+    assert (await api.ask("POST", "cleanups", {"ids": ids}))[0] == 403
+    assert kernel.exists()
+
+
+async def test_restoring_updates_the_figures_and_stays_in_the_roots(api, home, scratch):
+    planting.trash(write(home / "data/file", MIB).parent, write(scratch / "outside"))
+    await api.get("disk")
+    ids = [item["id"] for item in (await api.get("trash"))["items"]]
+
+    job = await api.run("restorations", {"ids": ids})
+
+    assert [item["status"] for item in job["result"]["items"]] == ["restored", "skipped"]
+    assert (await api.get("disk", path="data"))["bytes"] == du(home / "data")
+    assert [item["action"] for item in (await api.get("history"))["items"]] == ["restore"]
+
+
+async def test_deleting_for_good_takes_the_id_of_a_preview(api, home):
+    file = write(home / "runs/old/model.pt", MIB)
+    await api.get("disk")
+
+    [shown] = (await api.run("deletions", {"path": "runs/old"}))["result"]["items"]
+    assert (shown["status"], shown["files"], file.exists()) == ("planned", 1, True)
+    refused = await api.run("deletions", {"path": "runs", "id": shown["id"]})
+    done = await api.run("deletions", {"path": "runs/old", "id": shown["id"]})
+
+    assert refused["state"] == "failed"
+    assert done["result"]["freed_bytes"] == shown["freed_bytes"] and not file.parent.exists()
+    assert (await api.get("disk"))["bytes"] == du(home)
+
+
+async def test_the_trash_by_age(api, home):
+    planting.trash(write(home / "old"), write(home / "new"))
+    planting.backdate(home / ".local/share/Trash/info/old.trashinfo", days=40)
+
+    for query, name in {"older_than": "old", "newer_than": "new"}.items():
+        assert [item["name"] for item in (await api.get("trash", **{query: 30}))["items"]] == [name]
+    assert (await api.ask("GET", "trash", older_than="nan"))[0] == 400

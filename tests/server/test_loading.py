@@ -57,11 +57,12 @@ class TestAnotherPlatform:
 
 def test_every_front_end_imports_without_posix_modules():
     code = (
-        "import sys, os, IPython, rich.console, multiprocessing.connection, jupyter_server.serverapp, psutil\n"
+        "import sys, os, IPython, rich.console, multiprocessing.connection, psutil\n"
+        "import jupyter_server.serverapp\n"
         "sys.platform = 'win32'\n"
         "sys.modules.update(fcntl=None, pwd=None, resource=None)\n"
         "del os.O_PATH, os.O_NOFOLLOW, os.O_DIRECTORY, os.O_NOATIME, os.geteuid\n"
-        "import jupyter_gpuws.server.app, jupyter_gpuws.magics, jupyter_gpuws.cli.commands"
+        "import jupyter_gpuws.server.app, jupyter_gpuws.magics, jupyter_gpuws.cli.session"
     )
 
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -8,7 +8,7 @@ from tests import planting
 from tests.files import write
 from tests.server.openapi import OPERATIONS
 
-WRITING = {("POST", "cleanups")}
+WRITING = {("POST", route) for route in ("cleanups", "restorations", "deletions")}
 
 
 @pytest.fixture
@@ -18,7 +18,9 @@ def attempt(api, home):
 
     async def attempt(method, route, before=lambda: None, **options):
         body = {}
-        if route == "cleanups":
+        if route == "deletions":
+            body = {"path": "missing", "id": "own-0"}
+        if route in ("cleanups", "restorations"):
             body = {"ids": [each["id"] for each in (await api.get("caches"))["items"]]}
         route = route.replace("{id}", (await api.run("scans"))["id"])
         before()
@@ -93,6 +95,19 @@ async def test_a_path_outside_the_roots_is_refused(api, home, scratch, path):
     status, reply = await api.ask("GET", "disk", path=path.format(home=home, scratch=scratch))
 
     assert status == 403 and "secret-file" not in json.dumps(reply)
+
+
+@pytest.mark.parametrize("path", ["../outside/file", "{scratch}/outside/file", "link/file", "/"])
+async def test_nothing_outside_the_roots_is_deleted(api, home, scratch, path):
+    outside = write(scratch / "outside/file")
+    (home / "link").symlink_to(outside.parent)
+
+    status, reply = await api.ask("POST", "deletions", {"path": path.format(scratch=scratch)})
+    if status == 202:
+        reply = await api.get(f"jobs/{reply['id']}")
+
+    assert status == 403 or (reply["state"] == "failed" and "symlink" in reply["message"])
+    assert outside.exists()
 
 
 async def test_a_scanned_folder_that_becomes_a_link_is_refused(api, home, scratch):

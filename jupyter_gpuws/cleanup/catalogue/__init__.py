@@ -2,21 +2,28 @@
 
 import re
 
-from jupyter_gpuws.cleanup.catalogue import compilers, packages
-from jupyter_gpuws.cleanup.entry import Entry, in_data_home
-
-TRASH = Entry(
-    key="trash",
-    tool="Trash",
-    title="Trash",
-    risk="irreversible",
-    note="Files that you deleted in Jupyter. They take space until the Trash is emptied.",
-    places=in_data_home("Trash"),
-    source="Send2Trash 2.2.0, plat_other.py",
+from jupyter_gpuws.cleanup.catalogue import (
+    compilers,
+    conda,
+    experiments,
+    extra,
+    huggingface,
+    models,
+    packages,
+    personal,
+    platforms,
+    uv,
 )
+from jupyter_gpuws.cleanup.entry import Entry
+from jupyter_gpuws.settings import Settings
 
-CATALOGUE = (TRASH, *packages.ENTRIES, *compilers.ENTRIES)
+_MODULES = (packages, uv, conda, compilers, huggingface, models, experiments, platforms)
+BUILT_IN = (*personal.ENTRIES, *(entry for module in _MODULES for entry in module.ENTRIES))
 
 
-def entry_of(item_id: str) -> Entry | None:
-    return next((e for e in CATALOGUE if re.match(rf"{e.key}-[0-9a-f]{{8}}(-|$)", item_id)), None)
+def catalogue(settings: Settings) -> tuple[Entry, ...]:
+    return (*BUILT_IN, *map(extra.entry_for, settings.extra_caches))
+
+
+def is_of(entry: Entry, item_id: str) -> bool:
+    return re.match(rf"{entry.key}-[0-9a-f]{{8}}(-|$)", item_id) is not None

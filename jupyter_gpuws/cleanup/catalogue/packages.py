@@ -1,11 +1,73 @@
-"""What package managers download."""
+"""What package managers download. uv and conda need more care, and have modules of their own."""
 
-from jupyter_gpuws.cleanup.entry import Entry, in_cache_home
-from jupyter_gpuws.cleanup.shapes import File, Folder, Leave, Shelf, hex_digits, shelves
+import sys
 
-_PIP_PLACES = ("$PIP_CACHE_DIR", *in_cache_home("pip"))
+from jupyter_gpuws.cleanup.entry import Entry
+from jupyter_gpuws.cleanup.places import (
+    Computed,
+    in_cache_home,
+    in_config_home,
+    ini_key,
+    line_key,
+    listed_in,
+    literal,
+    set_in,
+    toml_key,
+)
+from jupyter_gpuws.cleanup.shapes import (
+    THE_REST,
+    File,
+    Folder,
+    Leave,
+    Lock,
+    Shelf,
+    Show,
+    Tree,
+    has,
+    hex_digits,
+    shelves,
+)
+
+DOWNLOADED_AGAIN = "They are downloaded again when needed. Installed packages are not affected."
+
 _SHA224 = hex_digits(56)
-_PIP_FAN_OUT = "/".join([hex_digits(1)] * 5)
+_HTTP_FAN_OUT = hex_digits(1, 1, 1, 1, 1)
+# The headers go first: without them the body is a miss.
+_HTTP_ENTRY = (
+    File(rf"(?P<stem>{_SHA224})"),
+    File(rf"(?P<stem>{_SHA224})\.body"),
+    File(rf"{_SHA224}(\.body)?\w{{8}}\.tmp"),
+)
+_PIP_SETTINGS = (
+    "$PIP_CONFIG_FILE",
+    *in_config_home("pip/pip.conf"),
+    "~/.pip/pip.conf",
+    "$VIRTUAL_ENV/pip.conf",
+    "$CONDA_PREFIX/pip.conf",
+    Computed("", lambda _: [literal(f"{sys.prefix}/pip.conf")]),
+    listed_in("XDG_CONFIG_DIRS", ":", "/pip/pip.conf"),
+    "/etc/xdg/pip/pip.conf",
+    "/etc/pip.conf",
+)
+_PIP_PLACES = (
+    *in_cache_home("pip"),
+    "$PIP_CACHE_DIR",
+    set_in("pip.conf", _PIP_SETTINGS, ini_key("cache-dir", "cache_dir")),
+)
+_POETRY_SETTINGS = (*in_config_home("pypoetry/config.toml"), "$POETRY_CONFIG_DIR/config.toml")
+_PIXI_SETTINGS = (
+    "~/.pixi/config.toml",
+    "$PIXI_HOME/config.toml",
+    *in_config_home("pixi/config.toml"),
+)
+_PIXI_PLACES = (
+    *in_cache_home("rattler/cache"),
+    *in_cache_home("pixi"),
+    "$PIXI_CACHE_DIR",
+    "$RATTLER_CACHE_DIR",
+    set_in("pixi's config.toml", _PIXI_SETTINGS, toml_key("cache.root")),
+)
+_NPM_SETTINGS = ("~/.npmrc", "$npm_config_userconfig", "$NPM_CONFIG_USERCONFIG")
 
 ENTRIES = (
     Entry(
@@ -13,19 +75,14 @@ ENTRIES = (
         tool="pip",
         title="pip's downloads",
         risk="safe",
-        note="pip downloads a package again when it needs it. Installed packages are not affected.",
+        note=DOWNLOADED_AGAIN,
         places=_PIP_PLACES,
         layout=(
-            shelves(
-                f"http(-v2)?/{_PIP_FAN_OUT}",
-                File(rf"(?P<stem>{_SHA224})"),
-                File(rf"(?P<stem>{_SHA224})\.body"),
-                File(rf"{_SHA224}(\.body)?\w{{8}}\.tmp"),
-            ),
+            shelves(f"http(-v2)?/{_HTTP_FAN_OUT}", *_HTTP_ENTRY),
             Shelf("selfcheck", (File(_SHA224),)),
             Leave("wheels"),
         ),
-        source="pip 26.3.1, network/cache.py",
+        source="pip 26.3.1, network/cache.py and configuration.py",
     ),
     Entry(
         key="pip-wheels",
@@ -36,11 +93,123 @@ ENTRIES = (
         places=_PIP_PLACES,
         layout=(
             shelves(
-                "wheels/" + "/".join([hex_digits(2)] * 3),
+                f"wheels/{hex_digits(2, 2, 2)}",
                 Folder(hex_digits(50), (File(r".+-.+-.+\.whl"), File(r"origin\.json"))),
             ),
-            Leave(".*"),  # the entry above reports strangers
+            THE_REST,  # the entry above reports strangers
         ),
         source="pip 26.3.1, cache.py",
+    ),
+    Entry(
+        key="poetry",
+        tool="Poetry",
+        title="Poetry's downloads",
+        risk="safe",
+        note=DOWNLOADED_AGAIN,
+        places=(
+            *in_cache_home("pypoetry"),
+            "$POETRY_CACHE_DIR",
+            set_in("Poetry's config.toml", _POETRY_SETTINGS, toml_key("cache-dir")),
+        ),
+        layout=(
+            shelves(
+                f"artifacts/{hex_digits(2, 2, 2, 58)}", File(r".+\.(whl|tar\.gz|zip|tar\.bz2)")
+            ),
+            shelves(
+                "cache/repositories/.+",
+                shelves(f"_http_?/{_HTTP_FAN_OUT}", Leave(r".+\.lock"), *_HTTP_ENTRY),
+                shelves(hex_digits(*[2] * 8), File(hex_digits(64))),
+            ),
+            Leave("virtualenvs|src"),
+        ),
+        source="Poetry 2.5.3, utils/cache.py and config/config.py",
+    ),
+    Entry(
+        key="pixi",
+        tool="pixi",
+        title="pixi's indexes",
+        risk="safe",
+        note=DOWNLOADED_AGAIN,
+        places=_PIXI_PLACES,
+        layout=(
+            Shelf(
+                "repodata",
+                (
+                    Lock(rf"{hex_digits(8)}\.lock"),
+                    File(rf"(?P<stem>{hex_digits(8)})\.info\.json"),
+                    File(rf"(?P<stem>{hex_digits(8)})\.(json|shards-cache-v1)"),
+                    Leave("shards-v1"),
+                ),
+            ),
+            THE_REST,
+        ),
+        source="pixi 0.69.0, as it writes them",
+    ),
+    Entry(
+        key="pixi-packages",
+        tool="pixi",
+        title="pixi's packages",
+        risk="keep",
+        note="Environments may link to these. To remove them, run: pixi clean cache",
+        places=_PIXI_PLACES,
+        layout=(Show("pkgs|cached-envs-v0"), THE_REST),
+        source="pixi 0.69.0, as it writes them",
+    ),
+    Entry(
+        key="npm",
+        tool="npm",
+        title="npm's downloads",
+        risk="safe",
+        note=DOWNLOADED_AGAIN,
+        places=(
+            "~/.npm",
+            "$npm_config_cache",
+            "$NPM_CONFIG_CACHE",
+            set_in(".npmrc", _NPM_SETTINGS, line_key("cache")),
+        ),
+        # All of the index first: an entry whose content has gone fails an install.
+        whole=True,
+        layout=(
+            Shelf(
+                "_cacache",
+                (
+                    shelves(rf"index-v\d+/{hex_digits(2, 2)}", File(hex_digits(60))),
+                    shelves(
+                        rf"content-v\d+/sha\d+/{hex_digits(2, 2)}",
+                        File("[0-9a-f]{36}|[0-9a-f]{60}|[0-9a-f]{92}|[0-9a-f]{124}"),
+                    ),
+                    Leave("tmp|_lastverified"),
+                ),
+            ),
+            Shelf("_logs", (File(r"[-\dT_]{23}Z-(debug(-\d+)?\.log|timing\.json)"),)),
+            Leave("_npx|_tuf|_prebuilds|_update-notifier-last-checked"),
+        ),
+        source="npm 11.19.1 and cacache 20.0.4",
+    ),
+    Entry(
+        key="yarn",
+        tool="Yarn",
+        title="Yarn 1's downloads",
+        risk="safe",
+        note=DOWNLOADED_AGAIN,
+        places=(
+            *in_cache_home("yarn"),
+            "$YARN_CACHE_FOLDER",
+            set_in(".yarnrc", ["~/.yarnrc"], line_key("cache-folder")),
+        ),
+        layout=(
+            Shelf(
+                r"v\d+",
+                (
+                    Tree(
+                        rf"npm-.+-{hex_digits(40)}(-integrity)?",
+                        has("node_modules"),
+                        rename_first=True,
+                    ),
+                    Leave(r"\.tmp"),
+                ),
+            ),
+        ),
+        source="Yarn 1.22.22, lib/cli.js",
     ),
 )

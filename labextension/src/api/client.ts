@@ -7,10 +7,13 @@ import {
   ICaches,
   IDisk,
   IGpuStatus,
+  IHistory,
   IJob,
   ITrash,
+  ITrashQuery,
   IVersions,
   IWorkspace,
+  RestoreJob,
   ScanJob
 } from './types';
 
@@ -38,8 +41,27 @@ export class Client {
     return this.request('GET', 'caches');
   }
 
-  trash(limit: number): Promise<ITrash> {
-    return this.request('GET', `trash?limit=${limit}`);
+  trash(query: ITrashQuery): Promise<ITrash> {
+    const given = Object.entries(query).filter(
+      ([, value]) => value !== undefined
+    );
+    return this.request(
+      'GET',
+      `trash?${new URLSearchParams(given).toString()}`
+    );
+  }
+
+  restore(ids: string[]): Promise<RestoreJob> {
+    return this.request('POST', 'restorations', { ids });
+  }
+
+  /** Without `id` a preview, which gives the id. */
+  deleteOwn(path: string, id?: string): Promise<CleanJob> {
+    return this.request('POST', 'deletions', { path, id });
+  }
+
+  history(limit: number): Promise<IHistory> {
+    return this.request('GET', `history?limit=${limit}`);
   }
 
   clean(ids: string[], confirm: boolean): Promise<CleanJob> {

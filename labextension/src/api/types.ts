@@ -9,6 +9,8 @@ export interface IWorkspace {
   home: string;
   roots: string[];
   read_only: boolean;
+  server_root: string;
+  shows_hidden: boolean;
 }
 
 export interface IJob<Progress, Result> {
@@ -66,6 +68,7 @@ export interface ICacheItem {
   title: string;
   path: string;
   risk: Risk;
+  group: 'trash' | 'cache' | 'model' | 'package' | 'environment' | 'other';
   note: string;
   bytes: number | null;
   files: number | null;
@@ -73,12 +76,22 @@ export interface ICacheItem {
   blocked: string | null;
   kept: IProblem[];
   kept_count: number;
+  uncounted: string | null;
+  last_used_at: number | null;
+  parts: { name: string; bytes: number; command: string | null }[];
+}
+
+export interface IHeldFile {
+  path: string;
+  bytes: number;
+  holder: string;
 }
 
 export interface ICaches {
   items: ICacheItem[];
   complete: boolean;
   counted_at: number;
+  held: IHeldFile[];
 }
 
 export interface ITrashItem {
@@ -90,8 +103,16 @@ export interface ITrashItem {
   blocked: string | null;
 }
 
+/** Ages are in days. */
+export interface ITrashQuery {
+  limit: number;
+  offset?: number;
+  older_than?: number;
+  newer_than?: number;
+}
+
 export interface ITrash {
-  bytes: number;
+  bytes: number | null;
   item_count: number;
   items: ITrashItem[];
   ids: string[];
@@ -108,6 +129,7 @@ export interface ICleanedItem {
   freed_bytes: number;
   reason: string | null;
   title: string | null;
+  files: number | null;
 }
 
 export interface ICleanResult {
@@ -121,6 +143,30 @@ export interface ICleanProgress {
 }
 
 export type CleanJob = IJob<ICleanProgress, ICleanResult>;
+
+export interface IRestoreResult {
+  items: {
+    id: string;
+    status: 'restored' | 'skipped' | 'failed';
+    path: string | null;
+    reason: string | null;
+  }[];
+}
+
+export type RestoreJob = IJob<never, IRestoreResult>;
+
+export interface IHistoryItem {
+  at: number;
+  action: string;
+  title: string;
+  path: string;
+  freed_bytes: number;
+  names: string[];
+}
+
+export interface IHistory {
+  items: IHistoryItem[];
+}
 
 export interface IGpuProcess {
   pid: number;

@@ -1,50 +1,53 @@
 import { Client } from '../api/client';
-import { CleanJob, ICacheItem, ICaches, ITrash } from '../api/types';
+import {
+  CleanJob,
+  ICacheItem,
+  ICaches,
+  ICleanedItem,
+  IHistory,
+  IJob,
+  ITrash,
+  ITrashQuery,
+  RestoreJob
+} from '../api/types';
 import { messageOf, Reading } from './reading';
 
 const JOB_POLL_MS = 200;
+const HISTORY_ITEMS = 20;
 
-export interface IInventory {
-  caches: ICaches;
-  trash: ITrash;
-}
-
-export function isTrash(item: ICacheItem): boolean {
-  return item.tool === 'Trash';
-}
+export type Change =
+  | { kind: 'delete' | 'preview'; job: CleanJob | null }
+  | { kind: 'restore'; job: RestoreJob | null };
 
 export function isCleanable(item: ICacheItem): boolean {
   return item.risk !== 'keep' && item.blocked === null;
 }
 
-/** What can be freed, and the cleanup that is running or ran last. */
+/** What can be freed, and the change that is running or ran last. */
 export class Cleanup {
-  readonly inventory: Reading<IInventory>;
-  job: CleanJob | null = null;
+  readonly caches: Reading<ICaches>;
+  readonly trash: Reading<ITrash>;
+  readonly history: Reading<IHistory>;
+  change: Change | null = null;
   failure: string | null = null;
   isWorking = false;
 
   constructor(
     private readonly client: Client,
     private readonly onChange: () => void,
-    private readonly afterDeleting: () => Promise<void>
+    private readonly afterChange: () => Promise<void>
   ) {
-    this.inventory = new Reading(async () => {
-      const [caches, trash] = await Promise.all([
-        client.caches(),
-        client.trash(0)
-      ]);
-      return { caches, trash };
-    }, onChange);
+    this.caches = new Reading(() => client.caches(), onChange);
+    this.trash = new Reading(() => client.trash({ limit: 0 }), onChange);
+    this.history = new Reading(() => client.history(HISTORY_ITEMS), onChange);
   }
 
-  get isCounting(): boolean {
-    const value = this.inventory.value;
-    return !!value && !(value.caches.complete && value.trash.complete);
+  get hasFailed(): boolean {
+    return !!(this.caches.error || this.trash.error);
   }
 
   get items(): ICacheItem[] {
-    return this.inventory.value?.caches.items ?? [];
+    return this.caches.value?.items ?? [];
   }
 
   /** The items that the one-click button stands for. */
@@ -52,37 +55,103 @@ export class Cleanup {
     return this.items.filter(item => item.risk === 'safe' && isCleanable(item));
   }
 
-  async clean(ids: string[], confirm: boolean): Promise<void> {
-    if (this.isWorking) {
-      return;
-    }
-    this.isWorking = true;
-    this.job = this.failure = null;
-    this.onChange();
-    try {
-      let job = await this.client.clean(ids, confirm);
-      while (job.state === 'running') {
-        this.job = job;
-        this.onChange();
-        await new Promise(resolve => setTimeout(resolve, JOB_POLL_MS));
-        job = await this.client.job(job);
+  async refresh(): Promise<void> {
+    const readings = [this.caches, this.trash, this.history];
+    await Promise.all(readings.map(reading => reading.refresh()));
+  }
+
+  /** Asks again for what is still being counted, or has failed. */
+  async catchUp(): Promise<void> {
+    const behind = [this.caches, this.trash].filter(
+      ({ value, error }) => error || value?.complete === false
+    );
+    await Promise.all(behind.map(reading => reading.refresh()));
+  }
+
+  /** Waits until the Trash is counted, or until `isWanted` says that nobody waits any more. */
+  async listTrash(query: ITrashQuery, isWanted = () => true): Promise<ITrash> {
+    for (;;) {
+      const trash = await this.client.trash(query);
+      if (trash.complete || !isWanted()) {
+        return trash;
       }
-      this.job = job;
-      this.failure = job.message;
-    } catch (failure) {
-      this.job = null;
-      this.failure = messageOf(failure);
+      await pause();
     }
-    this.onChange();
-    await Promise.all([this.inventory.refresh(), this.afterDeleting()]);
-    this.isWorking = false;
-    this.onChange();
+  }
+
+  clean(ids: string[], confirm: boolean): Promise<void> {
+    return this.run({ kind: 'delete', job: null }, () =>
+      this.client.clean(ids, confirm)
+    );
+  }
+
+  restore(ids: string[]): Promise<void> {
+    return this.run({ kind: 'restore', job: null }, () =>
+      this.client.restore(ids)
+    );
+  }
+
+  deleteOwn(path: string, id: string): Promise<void> {
+    return this.run({ kind: 'delete', job: null }, () =>
+      this.client.deleteOwn(path, id)
+    );
+  }
+
+  /** Rejects with the reason if it may not be deleted. Gives nothing if it was cancelled. */
+  async previewDeletion(path: string): Promise<ICleanedItem | undefined> {
+    const preview: Change = { kind: 'preview', job: null };
+    await this.run(preview, () => this.client.deleteOwn(path));
+    const { failure } = this;
+    if (this.change === preview) {
+      this.change = this.failure = null;
+      this.onChange();
+      if (failure) {
+        throw new Error(failure);
+      }
+    }
+    return preview.job?.result?.items[0];
   }
 
   async cancel(): Promise<void> {
-    if (this.job?.state === 'running') {
+    const job = this.change?.job;
+    if (job?.state === 'running') {
       // If this fails, so will the polling of the job, which says why.
-      await this.client.cancel(this.job).catch(() => undefined);
+      await this.client.cancel(job).catch(() => undefined);
     }
   }
+
+  private async run<Job extends IJob<unknown, unknown>>(
+    change: Change & { job: Job | null },
+    start: () => Promise<Job>
+  ): Promise<void> {
+    if (this.isWorking) {
+      return;
+    }
+    const watched: { job: Job | null } = change;
+    this.isWorking = true;
+    this.change = change;
+    this.failure = null;
+    this.onChange();
+    try {
+      watched.job = await start();
+      while (watched.job.state === 'running') {
+        this.onChange();
+        await pause();
+        watched.job = await this.client.job(watched.job);
+      }
+      this.failure = watched.job.message;
+    } catch (failure) {
+      this.failure = messageOf(failure);
+    }
+    this.onChange();
+    if (change.kind !== 'preview') {
+      await Promise.all([this.refresh(), this.afterChange()]);
+    }
+    this.isWorking = false;
+    this.onChange();
+  }
+}
+
+function pause(): Promise<void> {
+  return new Promise(resolve => setTimeout(resolve, JOB_POLL_MS));
 }

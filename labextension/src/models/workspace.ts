@@ -8,6 +8,7 @@ import { Reading } from './reading';
 import { Storage } from './storage';
 
 const PROGRESS_MS = 400;
+const HISTORY_MS = 5000;
 const GPU_MS = 3000;
 const NO_GPU_MS = 30_000;
 const LONGEST_BACKOFF_MS = 30_000;
@@ -36,6 +37,7 @@ export class Workspace {
     });
     this.polls = [
       this.poll(PROGRESS_MS, () => this.catchUp()),
+      this.poll(HISTORY_MS, () => this.noticeOtherCleanups()),
       this.poll(GPU_MS, poll => this.sampleGpus(poll))
     ];
   }
@@ -74,7 +76,7 @@ export class Workspace {
   async rescan(): Promise<void> {
     this.filesChanged = false;
     await this.storage?.rescan();
-    await this.cleanup.inventory.refresh();
+    await this.cleanup.refresh();
   }
 
   async load(): Promise<void> {
@@ -91,7 +93,7 @@ export class Workspace {
     }
     await Promise.all([
       this.storage?.refresh(),
-      this.cleanup.inventory.refresh(),
+      this.cleanup.refresh(),
       this.versions.refresh()
     ]);
     const scannedAt = this.storage?.top.value?.scanned_at ?? Infinity;
@@ -116,11 +118,24 @@ export class Workspace {
     }
     await Promise.all([
       (storage?.isCounting || storage?.top.error) && storage.refresh(),
-      (cleanup.isCounting || cleanup.inventory.error) &&
-        cleanup.inventory.refresh(),
+      cleanup.catchUp(),
       versions.error && versions.refresh()
     ]);
-    return !(storage?.top.error || cleanup.inventory.error || versions.error);
+    return !(storage?.top.error || cleanup.hasFailed || versions.error);
+  }
+
+  /** One that a cell, a terminal or another tab made shows in the journal. */
+  private async noticeOtherCleanups(): Promise<boolean> {
+    const { history, isWorking } = this.cleanup;
+    const before = history.value;
+    if (!before || isWorking) {
+      return true;
+    }
+    await history.refresh();
+    if (history.value?.items[0]?.at !== before.items[0]?.at) {
+      this.noteFilesChanged();
+    }
+    return !history.error;
   }
 
   private async sampleGpus(poll: Poll): Promise<boolean> {

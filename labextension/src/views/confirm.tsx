@@ -1,13 +1,14 @@
 // The questions before anything but a safe cache is deleted. Each deletes just what it showed.
 
-import { Dialog, showDialog } from '@jupyterlab/apputils';
+import { Dialog, showDialog, showErrorMessage } from '@jupyterlab/apputils';
 import React, { ReactNode } from 'react';
 
-import { ICacheItem, ITrash } from '../api/types';
+import { ICacheItem, ITrash, ITrashItem } from '../api/types';
 import { count, day, printable, shorten, size } from '../format';
+import { messageOf } from '../models/reading';
 import { IContext } from './context';
 
-export async function confirm(
+async function confirm(
   { trans }: IContext,
   title: string,
   body: ReactNode,
@@ -27,7 +28,8 @@ export async function confirm(
 
 export async function emptyTrash(
   context: IContext,
-  trash: ITrash
+  trash: ITrash,
+  title = context.trans.__('Empty the Trash?')
 ): Promise<void> {
   const { trans, workspace } = context;
   const { item_count: items, largest, oldest_at, newest_at } = trash;
@@ -56,11 +58,82 @@ export async function emptyTrash(
           , {size(largest.bytes)}
         </p>
       )}
+      {trash.problems.map(({ path, reason }, index) => (
+        <p key={index} className="gpuws-notice">
+          {shorten(path, workspace.home)}: {shorten(reason, workspace.home)}.
+        </p>
+      ))}
     </>
   );
   const label = deleteLabel(context, items);
-  if (await confirm(context, trans.__('Empty the Trash?'), body, label)) {
+  if (await confirm(context, title, body, label)) {
     await workspace.cleanup.clean(trash.ids, true);
+  }
+}
+
+export function deleteFromTrash(
+  context: IContext,
+  items: ITrashItem[]
+): Promise<void> {
+  const dates = items.flatMap(item => item.deleted_at ?? []);
+  const chosen: ITrash = {
+    bytes: items.reduce((sum, item) => sum + (item.bytes ?? 0), 0),
+    item_count: items.length,
+    items,
+    ids: items.map(item => item.id),
+    oldest_at: dates.length ? Math.min(...dates) : null,
+    newest_at: dates.length ? Math.max(...dates) : null,
+    largest: items[0] ?? null,
+    problems: items.flatMap(({ name, blocked }) =>
+      blocked
+        ? { path: name, reason: context.trans.__('kept: %1', blocked) }
+        : []
+    ),
+    complete: true
+  };
+  return emptyTrash(context, chosen, context.trans.__('Delete for good?'));
+}
+
+export async function deleteOwn(
+  context: IContext,
+  path: string
+): Promise<void> {
+  const { trans, workspace } = context;
+  let shown;
+  try {
+    shown = await workspace.cleanup.previewDeletion(path);
+  } catch (failure) {
+    const reason = shorten(messageOf(failure), workspace.home);
+    return showErrorMessage(trans.__('It cannot be deleted'), reason);
+  }
+  if (!shown) {
+    return;
+  }
+  const files = shown.files ?? 0;
+  const body = (
+    <>
+      <p>
+        <strong>{shorten(path, workspace.home)}</strong>
+      </p>
+      <p>
+        {trans._n(
+          '%2 file (%3) will be gone for good. It does not go to the Trash.',
+          '%2 files (%3) will be gone for good. They do not go to the Trash.',
+          files,
+          count(files),
+          size(shown.freed_bytes)
+        )}
+      </p>
+    </>
+  );
+  const label = trans._n(
+    'Delete %2 file',
+    'Delete %2 files',
+    files,
+    count(files)
+  );
+  if (await confirm(context, trans.__('Delete permanently?'), body, label)) {
+    await workspace.cleanup.deleteOwn(path, shown.id);
   }
 }
 

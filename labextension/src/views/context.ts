@@ -6,6 +6,8 @@ import { Workspace } from '../models/workspace';
 export interface IContext {
   workspace: Workspace;
   trans: TranslationBundle;
+  /** Shows a path, relative to the server's root folder, in the file browser. */
+  reveal: (path: string) => void;
 }
 
 export const Context = createContext<IContext | null>(null);

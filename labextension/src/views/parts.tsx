@@ -1,6 +1,10 @@
 // The small pieces that every section is made of.
 
-import { caretDownIcon, caretRightIcon } from '@jupyterlab/ui-components';
+import {
+  caretDownIcon,
+  caretRightIcon,
+  LabIcon
+} from '@jupyterlab/ui-components';
 import React, { ReactNode, useState } from 'react';
 
 import { Reading } from '../models/reading';
@@ -59,8 +63,7 @@ export function Disclosure(props: {
 }
 
 export function Button(props: {
-  kind?: 'primary' | 'link';
-  label?: string;
+  kind?: 'primary' | 'link' | 'danger';
   disabled?: boolean;
   onClick: () => unknown;
   children: ReactNode;
@@ -68,11 +71,29 @@ export function Button(props: {
   return (
     <button
       className={`gpuws-button gpuws-mod-${props.kind ?? 'plain'}`}
-      aria-label={props.label}
       disabled={props.disabled}
       onClick={() => void props.onClick()}
     >
       {props.children}
+    </button>
+  );
+}
+
+export function IconButton(props: {
+  icon: LabIcon;
+  label: string;
+  disabled?: boolean;
+  onClick: () => unknown;
+}): JSX.Element {
+  return (
+    <button
+      className="gpuws-icon-button"
+      title={props.label}
+      aria-label={props.label}
+      disabled={props.disabled}
+      onClick={() => void props.onClick()}
+    >
+      <props.icon.react tag="span" />
     </button>
   );
 }

@@ -5,7 +5,7 @@ import { IDisk } from '../api/types';
 import { age, count, shorten, size } from '../format';
 import { Storage } from '../models/storage';
 import { usePanel } from './context';
-import { Busy, Disclosure, Loaded, Notice, Section } from './parts';
+import { Busy, Disclosure, IconButton, Loaded, Notice, Section } from './parts';
 import { Tree } from './tree';
 import { Volume } from './volume';
 
@@ -16,14 +16,11 @@ export function StorageSection(): JSX.Element {
   const detail = disk && !storage.isScanning && (
     <>
       {trans.__('scanned %1', age(disk.scanned_at, trans))}
-      <button
-        className="gpuws-icon-button"
-        title={trans.__('Scan again')}
-        aria-label={trans.__('Scan again')}
-        onClick={() => void workspace.rescan()}
-      >
-        <refreshIcon.react tag="span" />
-      </button>
+      <IconButton
+        icon={refreshIcon}
+        label={trans.__('Scan again')}
+        onClick={() => workspace.rescan()}
+      />
     </>
   );
   return (

@@ -3,6 +3,7 @@ import React from 'react';
 import { IDiskEntry } from '../api/types';
 import { count, joinPath, printable, size } from '../format';
 import { Folder, Storage } from '../models/storage';
+import { Actions } from './actions';
 import { usePanel } from './context';
 import { Button, Caret, Loaded } from './parts';
 
@@ -83,26 +84,26 @@ function Row(props: ILevel & { entry: IDiskEntry; path: string }): JSX.Element {
       </span>
     </>
   );
-  if (entry.kind !== 'directory') {
-    return (
-      <li>
-        <div {...row}>
-          <span className="gpuws-caret" />
-          {cells}
-        </div>
-      </li>
-    );
-  }
   return (
     <li>
-      <button
-        {...row}
-        aria-expanded={!!folder}
-        onClick={() => storage.toggle(path)}
-      >
-        <Caret open={!!folder} />
-        {cells}
-      </button>
+      <div className="gpuws-entry">
+        {entry.kind === 'directory' ? (
+          <button
+            {...row}
+            aria-expanded={!!folder}
+            onClick={() => storage.toggle(path)}
+          >
+            <Caret open={!!folder} />
+            {cells}
+          </button>
+        ) : (
+          <div {...row}>
+            <span className="gpuws-caret" />
+            {cells}
+          </div>
+        )}
+        {entry.kind !== 'mount' && <Actions path={path} />}
+      </div>
       {folder && (
         <Loaded reading={folder} waiting={trans.__('Listing…')}>
           {() => <Tree storage={storage} folder={folder} depth={depth + 1} />}

@@ -2,7 +2,6 @@ import React from 'react';
 
 import { ICacheItem, IDisk } from '../api/types';
 import { count, isWithin, shorten, size } from '../format';
-import { isTrash } from '../models/cleanup';
 import { usePanel } from './context';
 import { Bar } from './parts';
 
@@ -63,13 +62,19 @@ function Shares(props: {
   );
   const sum = (wanted: (item: ICacheItem) => boolean) =>
     here.filter(wanted).reduce((total, item) => total + (item.bytes ?? 0), 0);
-  const trash = sum(isTrash);
+  const trash = sum(item => item.group === 'trash');
   const caches = sum(item => item.risk === 'safe');
+  const models = sum(item => item.group === 'model');
   const own = disk.bytes ?? 0;
   const segments = [
     { kind: 'trash', amount: trash, name: trans.__('Trash') },
     { kind: 'caches', amount: caches, name: trans.__('Caches') },
-    { kind: 'own', amount: own - trash - caches, name: trans.__('Your files') },
+    { kind: 'models', amount: models, name: trans.__('Models') },
+    {
+      kind: 'own',
+      amount: own - trash - caches - models,
+      name: trans.__('Your files')
+    },
     {
       kind: 'others',
       amount: (disk.limit.used_bytes ?? 0) - own,

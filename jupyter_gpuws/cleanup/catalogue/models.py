@@ -1,0 +1,253 @@
+"""Other libraries' models and data sets. Those that could be the user's own are only shown."""
+
+import hashlib
+import os
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from jupyter_gpuws.cleanup.entry import Entry
+from jupyter_gpuws.cleanup.guard import Fence
+from jupyter_gpuws.cleanup.places import Place, in_cache_home, in_temporary_folder, listed_in
+from jupyter_gpuws.cleanup.plan import Plan
+from jupyter_gpuws.cleanup.shapes import (
+    THE_REST,
+    Checksum,
+    File,
+    Leave,
+    Lock,
+    Rule,
+    Shelf,
+    Show,
+    Tree,
+    hex_digits,
+    is_stale,
+    shelves,
+)
+from jupyter_gpuws.cleanup.site import Site
+from jupyter_gpuws.host.cursor import Cursor
+from jupyter_gpuws.host.files import read_start
+
+_AGAIN = "It is downloaded again on next use, if it is still published."
+_COULD_BE_YOURS = "It cannot be told from your own files, so it is never cleaned."
+_ANY = Show(r"[^.].*", note=_COULD_BE_YOURS)
+
+# The start of each file's SHA-256, from the download addresses in the libraries' source.
+_WHISPER = {
+    "tiny.en": "d3dd57d32accea0b",
+    "tiny": "65147644a518d12f",
+    "base.en": "25a8566e1d0c1e22",
+    "base": "ed3a0b6b1c0edf87",
+    "small.en": "f953ad0fd29cacd0",
+    "small": "9ecf779972d90ba4",
+    "medium.en": "d7440d1dc186f766",
+    "medium": "345ae4da62f9b3d5",
+    "large-v1": "e4b87e7e0bf463eb",
+    "large-v2": "81f7c96c852ee8fc",
+    "large-v3": "e5b1a55b89c1367d",
+    "large-v3-turbo": "aff26ae408abcba5",
+}
+_CLIP = {
+    "RN50": "afeb0e10f9e5a86d",
+    "RN101": "8fa8567bab74a42d",
+    "RN50x4": "7e526bd135e493ce",
+    "RN50x16": "52378b407f34354e",
+    "RN50x64": "be1cfb55d75a9666",
+    "ViT-B-32": "40d365715913c9da",
+    "ViT-B-16": "5806e77cd80f8b59",
+    "ViT-L-14": "b8cca3fd41ae0c99",
+    "ViT-L-14-336px": "3035c92b35095992",
+}
+_KERAS_MODELS = (
+    r"(vgg1[69]|xception|inception_(resnet_v2|v3)|densenet\d+|resnet\d+(v2)?|resnext\d+)"
+    r"_weights_tf_dim_ordering_tf_kernels(_notop)?",
+    r"(efficientnetb[0-7]|efficientnetv2-(b[0-3]|[sml])|convnext_(tiny|small|base|x?large))(_notop)?",
+    r"(nasnet_(large|mobile)|mobilenet_\d_\d_\d+_tf)(_no_top)?",
+    r"mobilenet_v2_weights_tf_dim_ordering_tf_kernels_[\d.]+_\d+(_no_top)?",
+    r"weights_mobilenet_v3_(small|large)(_minimalistic)?_224_[\d.]+_float(_no_top_v2)?",
+)
+_KERAS_DATA = (
+    r"(mnist|imdb|reuters|boston_housing|california_housing)\.npz|(imdb|reuters)_word_index\.json"
+)
+
+
+def _each(
+    key: str,
+    tool: str,
+    source: str,
+    *layout: Rule,
+    places: tuple[Place, ...],
+    keep: str | None = None,
+    levels: int = 1,
+) -> Entry:
+    """Items are named by the last `levels` of their path. `keep` says why none is cleaned."""
+    return Entry(
+        key=key,
+        tool=tool,
+        title=f"{tool}'s downloads",
+        risk="keep" if keep else "redownload",
+        group="model",
+        note=keep or _AGAIN,
+        places=places,
+        layout=layout,
+        name_each=lambda path: "/".join(path.split("/")[-levels:]),
+        source=source,
+    )
+
+
+def _published(checksums: dict[str, str]) -> File:
+    names = "|".join(map(re.escape, checksums))
+    return File(rf"({names})\.pt", checksum=lambda name: Checksum(checksums[name[:-3]]))
+
+
+def _checksum_in_name(name: str) -> Checksum:
+    return Checksum(name.rpartition("-")[2].partition(".")[0])
+
+
+def _module_address(descriptor: bytes) -> bytes:
+    return descriptor.partition(b"\n")[0].removeprefix(b"Module: ").strip()
+
+
+def _is_named_for_its_address(cursor: Cursor, name: str) -> bool:
+    address = _module_address(read_start(f"{name[:40]}.descriptor.txt", cursor.descriptor))
+    return hashlib.sha1(address, usedforsecurity=False).hexdigest() == name[:40]
+
+
+def _with_address_as_title(site: Site, fence: Fence, plan: Plan) -> Plan:
+    with suppress(OSError):
+        name = os.path.basename(plan.item.path)[:40]
+        address = _module_address(read_start(f"{name}.descriptor.txt", fence.descriptor))
+        title = address.decode(errors="replace").partition("://")[2]
+        return replace(plan, item=replace(plan.item, title=title or plan.item.title))
+    return plan
+
+
+ENTRIES = (
+    _each(
+        "torch-hub",
+        "PyTorch Hub",
+        "PyTorch 2.14.1, hub.py",
+        Shelf(
+            "checkpoints",
+            (
+                File(rf".+\.{hex_digits(32)}\.partial", is_stale),
+                File(r".+-[0-9a-f]{8,64}\.\w+", checksum=_checksum_in_name),
+                _ANY,
+            ),
+        ),
+        Leave("trusted_list"),
+        Show(r"[^.].*", note="A model's code, which you may have edited."),
+        places=(*in_cache_home("torch/hub"), "$TORCH_HOME/hub"),
+    ),
+    _each(
+        "keras",
+        "Keras",
+        "Keras 3.16.0, applications/ and datasets/",
+        Shelf("models", (File(rf"({'|'.join(_KERAS_MODELS)})\.h5"), _ANY)),
+        Shelf("datasets", (File(_KERAS_DATA), _ANY)),
+        THE_REST,
+        places=("~/.keras", "$KERAS_HOME"),
+    ),
+    _each(
+        "whisper",
+        "Whisper",
+        "openai-whisper 20250625, __init__.py",
+        _published(_WHISPER),
+        _ANY,
+        places=in_cache_home("whisper"),
+    ),
+    _each("clip", "CLIP", "CLIP, clip/clip.py", _published(_CLIP), _ANY, places=("~/.cache/clip",)),
+    replace(
+        _each(
+            "tfhub",
+            "TensorFlow Hub",
+            "tensorflow-hub 0.16.1, resolver.py",
+            Lock(rf"{hex_digits(40)}\.lock", fresh_is_held=True),
+            Tree(rf"(?P<stem>{hex_digits(40)})", _is_named_for_its_address, rename_first=True),
+            File(rf"(?P<stem>{hex_digits(40)})\.descriptor\.txt", _is_named_for_its_address),
+            places=(*in_temporary_folder("tfhub_modules"), "$TFHUB_CACHE_DIR"),
+        ),
+        refine=_with_address_as_title,
+    ),
+    _each(
+        "fastai",
+        "fastai",
+        "fastai 2.8.12, data/external.py; fastdownload 0.0.8",
+        Shelf(
+            "archive",
+            (
+                # Once it is unpacked, fastai never reads the archive again.
+                File(
+                    r"[\w.-]+\.(tgz|zip)", lambda cursor, name: cursor.has(f"../data/{name[:-4]}")
+                ),
+                _ANY,
+            ),
+        ),
+        Shelf("data|models", (Show(r"[^.].*", note="Learner.save writes your models in here."),)),
+        THE_REST,
+        places=("~/.fastai", "$FASTAI_HOME"),
+    ),
+    _each(
+        "tfds",
+        "TensorFlow Datasets",
+        "tensorflow-datasets 4.9.10, core/constants.py",
+        Show(r"[^.].*"),
+        places=("~/tensorflow_datasets", "$TFDS_DATA_DIR"),
+        keep="Data sets that you built, and manual downloads, look like public ones.",
+    ),
+    _each(
+        "mxnet",
+        "MXNet",
+        "MXNet, gluon/model_zoo/model_store.py",
+        Shelf("models|datasets", (Show(r"[^.].*"),)),
+        places=("~/.mxnet", "$MXNET_HOME"),
+        keep="MXNet is retired, so it may not be there to download again.",
+    ),
+    _each(
+        "kagglehub",
+        "kagglehub",
+        "kagglehub 1.0.3, cache.py",
+        shelves("datasets|models|notebooks/.+", Show(r"[^.].*")),
+        Shelf("competitions", (Leave(r".*\.complete"), Show(r"[^.].*"))),
+        places=("~/.cache/kagglehub", "$KAGGLEHUB_CACHE"),
+        keep="kagglehub keeps no list of its files, so yours cannot be told from them.",
+        levels=2,
+    ),
+    _each(
+        "modelscope",
+        "ModelScope",
+        "modelscope_hub 0.5.1, _download.py",
+        Shelf("models|datasets|hub", (Show(r"[^.].*"),)),
+        places=("~/.cache/modelscope", "$MODELSCOPE_CACHE", "$MS_CACHE_HOME"),
+        keep="Its downloads are plain files, which cannot be told from your own.",
+    ),
+    _each(
+        "nltk",
+        "NLTK",
+        "NLTK 3.10.4, downloader.py",
+        Shelf(r"[a-z_]+", (Show(r"[^.].*"),)),
+        places=("~/nltk_data", listed_in("NLTK_DATA", ":")),
+        keep="NLTK does not download it again by itself, and your own corpora go here too.",
+        levels=2,
+    ),
+    Entry(
+        key="ollama",
+        tool="Ollama",
+        title="Ollama's models",
+        risk="keep",
+        group="model",
+        note="Models share layers, and you may have made some. See: ollama list, ollama rm",
+        places=("~/.ollama/models", "$OLLAMA_MODELS"),
+        source="Ollama, envconfig/config.go",
+    ),
+    Entry(
+        key="dl4j",
+        tool="Deeplearning4j",
+        title="Deeplearning4j's models and data",
+        risk="keep",
+        group="model",
+        note=_COULD_BE_YOURS,
+        places=("~/.deeplearning4j",),
+        source="Deeplearning4j, DL4JResources.java",
+    ),
+)

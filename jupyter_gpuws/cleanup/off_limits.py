@@ -1,0 +1,99 @@
+"""What "Delete permanently" refuses, however firmly it is confirmed."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from stat import S_ISDIR
+
+from jupyter_gpuws.cleanup.places import in_cache_home, in_config_home, in_data_home, paths_of
+from jupyter_gpuws.cleanup.site import Surroundings
+from jupyter_gpuws.host.environments import running_prefixes
+from jupyter_gpuws.host.paths import home_folder, is_within
+
+# By name, wherever they lie.
+_CREDENTIAL_FOLDERS = (".ssh", ".gnupg", ".aws", ".azure", ".kube", ".kaggle", ".password-store")
+_CREDENTIAL_FILES = re.compile(
+    r"\.(env|netrc|pgpass|pypirc|git-credentials|vault-token)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?"
+    r"|token|stored_tokens|kaggle\.json|jupyter_cookie_secret"
+)
+# By place, which also covers those that are symlinks to a plain name.
+_CREDENTIAL_PLACES = (
+    *(f"~/{name}" for name in (*_CREDENTIAL_FOLDERS, ".netrc", ".npmrc", ".docker/config.json")),
+    *in_cache_home("huggingface/token"),
+    *in_config_home("gcloud"),
+    *in_config_home("gh"),
+    *in_config_home("rclone"),
+    *in_data_home("keyrings"),
+    "~/.apptainer/keys",
+    "~/.modelscope/credentials",
+    "$HF_HOME/token",
+    "$HF_TOKEN_PATH",
+    "$GNUPGHOME",
+    "$KUBECONFIG",
+    "$AWS_SHARED_CREDENTIALS_FILE",
+    "$GOOGLE_APPLICATION_CREDENTIALS",
+)
+_JUPYTER_PLACES = (
+    *in_data_home("jupyter/runtime"),
+    "$JUPYTER_RUNTIME_DIR",
+    "$JUPYTER_DATA_DIR/runtime",
+    "~/.jupyter",
+    "$JUPYTER_CONFIG_DIR",
+)
+_SYSTEM = re.compile(
+    r"/[^/]*|/(bin|boot|dev|etc|lib\w*|nix|opt|proc|run|sbin|snap|sys|usr|var(?!/tmp/))/.*", re.S
+)
+_ENVIRONMENT_PARTS = ("bin", "lib", "lib64", "include", "share", "etc", "conda-meta", "pyvenv.cfg")
+
+
+class OffLimits:
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
+
+    def reason_for(self, path: str) -> str | None:
+        """By the path alone. The names below it go through `is_credential`."""
+        home = home_folder()
+        for root in (*self._surroundings.scope.roots, home):
+            if is_within(root, path):
+                return "it is a root folder" if root == path else f"it holds the root folder {root}"
+        # Some images put the home under /opt or /var; a system account's is /usr/sbin or the like.
+        in_home = is_within(path, home) and home != "/" and not home.startswith("/usr/")
+        if _SYSTEM.fullmatch(path) and not in_home:
+            return "it belongs to the system"
+        if any(part in _CREDENTIAL_FOLDERS for part in path.split("/")):
+            return "it may be a key or a credential"
+        for guarded, what in self._guarded():
+            if is_within(path, guarded):
+                return f"it is part of {what}"
+            if is_within(guarded, path) and os.path.lexists(guarded):
+                return f"it holds {guarded}, which is part of {what}"
+        return self._surroundings.guard.protection_of(path)
+
+    @staticmethod
+    def is_credential(name: str, status: os.stat_result) -> bool:
+        if name in _CREDENTIAL_FOLDERS:
+            return True
+        return not S_ISDIR(status.st_mode) and _CREDENTIAL_FILES.fullmatch(name) is not None
+
+    def _guarded(self) -> Iterator[tuple[str, str]]:
+        for path, what in self._named():
+            parent, name = os.path.split(path)
+            yield os.path.join(os.path.realpath(parent), name), what
+            yield os.path.realpath(path), what
+
+    def _named(self) -> Iterator[tuple[str, str]]:
+        for variables in self._surroundings.environments:
+            for path in paths_of(_CREDENTIAL_PLACES, variables):
+                yield path, "your keys and credentials"
+            for path in paths_of(_JUPYTER_PLACES, variables):
+                yield path, "Jupyter's own runtime files and settings"
+        ours = "the environment that Jupyter or this command runs from"
+        prefixes = {os.path.dirname(os.path.dirname(sys.executable)): ours, sys.base_prefix: ours}
+        for prefix, pid in running_prefixes():
+            if prefix not in prefixes:
+                name = self._surroundings.name_of(pid)
+                prefixes[prefix] = f"the environment that {name} runs from"
+        for prefix, what in prefixes.items():
+            yield from ((os.path.join(prefix, part), what) for part in _ENVIRONMENT_PARTS)
+        yield from ((path, ours) for path in sys.path if path.endswith("-packages"))

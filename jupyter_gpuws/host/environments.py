@@ -1,0 +1,57 @@
+"""The variables and the Python environments of the user's running processes."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from jupyter_gpuws.host.open_files import other_processes
+
+_CONNECTION_FILE = re.compile(r"kernel-[\w.-]+\.json$")
+
+
+def kernel_environments(known_pids: Iterable[int]) -> list[dict[str, str]]:
+    """As the kernels started. A variable that a cell sets later cannot be seen from outside."""
+    found = [_variables(pid) for pid in known_pids]
+    for pid in other_processes():
+        if _is_ours(pid) and any(map(_CONNECTION_FILE.search, _words(pid, "cmdline"))):
+            variables = _variables(pid)
+            # A kernel with another home belongs to another workspace, even under our user id.
+            if variables.get("HOME") == os.environ.get("HOME"):
+                found.append(variables)
+    return found
+
+
+def running_prefixes() -> Iterator[tuple[str, int]]:
+    """Each virtual or conda environment that a visible process runs from, with its pid."""
+    for pid in other_processes():
+        with suppress(OSError, IndexError):
+            variables, started_as = _variables(pid), _words(pid, "cmdline")[0]
+            # A virtual environment's Python is a symlink, so `exe` alone would miss it.
+            if "/" not in started_as:
+                started_as = shutil.which(started_as, path=variables.get("PATH", "")) or started_as
+            started_as = os.path.join(os.readlink(f"/proc/{pid}/cwd"), started_as)
+            for program in (started_as, os.readlink(f"/proc/{pid}/exe")):
+                prefix = os.path.dirname(os.path.realpath(os.path.dirname(program)))
+                if any(os.path.exists(f"{prefix}/{name}") for name in ("pyvenv.cfg", "conda-meta")):
+                    yield prefix, pid
+
+
+def _is_ours(pid: int) -> bool:
+    try:
+        return os.stat(f"/proc/{pid}").st_uid == os.geteuid()
+    except OSError:
+        return False
+
+
+def _variables(pid: int) -> dict[str, str]:
+    return dict(word.split("=", 1) for word in _words(pid, "environ") if "=" in word)
+
+
+def _words(pid: int, name: str) -> list[str]:
+    try:
+        with open(f"/proc/{pid}/{name}", "rb") as file:
+            return [os.fsdecode(word) for word in file.read().split(b"\0") if word]
+    except OSError:
+        return []

@@ -1,0 +1,69 @@
+"""The subjects and their flags. It imports nothing, so that --help is instant."""
+
+import argparse
+from typing import Any
+
+
+def add_subjects(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(yes=False, dry_run=False, deletes=False)
+    subjects = parser.add_subparsers(dest="subject", metavar="SUBJECT")
+
+    disk = _add(subjects, "disk", "show what fills a folder, hidden entries included")
+    disk.add_argument("path", nargs="?", help="default: your home folder")
+    disk.add_argument("--depth", type=int, default=1, metavar="N", help="levels (default: 1)")
+    disk.add_argument(
+        "--top", type=int, metavar="N", help="entries of each folder (default: 20; in JSON, all)"
+    )
+
+    _add(subjects, "caches", "list everything that cleanup knows, Trash included")
+
+    models = _add(subjects, "models", "list downloaded models and data sets, one by one")
+    models.add_argument("--sort", choices=("size", "name", "last-used"), default="size")
+    models.add_argument("--unused", type=_days, metavar="DAYS", help="only those unused this long")
+
+    clean = _add(subjects, "clean", "delete caches that their tools make again, or chosen items")
+    clean.add_argument("ids", nargs="*", metavar="ID", help="default: every safe cache")
+    _add_consent(clean)
+
+    trash = _add(subjects, "trash", "list, restore or empty the Trash of every volume")
+    trash.set_defaults(older_than=None)
+    actions = trash.add_subparsers(dest="action", metavar="ACTION")
+    listing = _add(actions, "list", "list what is in the Trash (the default)")
+    restore = _add(actions, "restore", "put items back, never over something that is there")
+    restore.add_argument("ids", nargs="+", metavar="ID")
+    empty = _add(actions, "empty", "delete what is in the Trash, for good")
+    for action in (listing, empty):
+        action.add_argument("--older-than", type=_days, metavar="DAYS", help="only those this old")
+    _add_consent(empty)
+
+    delete = _add(subjects, "delete", "delete a file or folder of your own, for good")
+    delete.add_argument("path")
+    _add_consent(delete)
+
+    history = _add(subjects, "history", "show what was deleted and restored, and when")
+    history.add_argument("--top", type=int, default=50, metavar="N", help="default: the last 50")
+
+    _add(subjects, "gpu", "show the GPUs and their processes")
+    _add(subjects, "versions", "show the versions of this Python's GPU stack")
+
+
+def _add(subjects: Any, name: str, summary: str) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = subjects.add_parser(
+        name, help=summary, description=summary[0].upper() + summary[1:] + ".", allow_abbrev=False
+    )
+    # Suppressed, so that it does not undo a --json that came before the subject.
+    parser.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
+    return parser
+
+
+def _add_consent(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(deletes=True)
+    parser.add_argument("--dry-run", action="store_true", help="only say what would be deleted")
+    parser.add_argument("--yes", "-y", action="store_true", help="do not ask first")
+
+
+def _days(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or float(text) >= 100_000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of days")
+    return float(text)
