@@ -53,8 +53,9 @@ class OffLimits:
 
     def reason_for(self, path: str) -> str | None:
         """By the path alone. The names below it go through `is_credential`."""
-        home = home_folder()
-        for root in (*self._surroundings.scope.roots, home):
+        home, scope = home_folder(), self._surroundings.scope
+        roots = (*scope.roots, *(scope.settings.roots or ()), scope.server_root or home, home)
+        for root in map(os.path.realpath, roots):
             if is_within(root, path):
                 return "it is a root folder" if root == path else f"it holds the root folder {root}"
         # Some images put the home under /opt or /var; a system account's is /usr/sbin or the like.

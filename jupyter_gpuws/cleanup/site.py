@@ -23,11 +23,12 @@ from jupyter_gpuws.settings import Settings
 
 @dataclass(frozen=True)
 class Scope:
-    """Whose files: the settings in force, the real roots, and the kernels that the server knows."""
+    """Whose files. `roots` are real paths, without those that lie inside another."""
 
     settings: Settings
     roots: tuple[str, ...] = ()
     kernels: tuple[Kernel, ...] = ()
+    server_root: str | None = None
 
 
 class Surroundings:

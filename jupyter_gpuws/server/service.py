@@ -97,7 +97,12 @@ class Service:
     async def workspace(self) -> Workspace:
         """With the settings as they are now: a protection must not wait for a restart."""
         settings = await in_thread(partial(load_settings, self._server.config))
-        return Workspace(settings, await list_kernels(self._server), tuple(self.scans.roots))
+        return Workspace(
+            settings,
+            await list_kernels(self._server),
+            tuple(self.scans.roots),
+            self._server.root_dir,
+        )
 
     def _expire_inventories(self, *, keep_figures: bool) -> None:
         for shared in self._inventories.values():

@@ -46,7 +46,8 @@ _LIMIT_SECONDS = 2.0
 class Workspace:
     settings: Settings
     kernels: tuple[Kernel, ...] = ()
-    roots: tuple[str, ...] = ()  # the server's, which know its root folder
+    roots: tuple[str, ...] = ()  # the server's; otherwise they follow from the settings
+    server_root: str | None = None
     on_progress: Callable[[Any], None] | None = None
     stop: threading.Event | None = None
 
@@ -131,7 +132,9 @@ class Workspace:
 
     @property
     def _scope(self) -> Scope:
-        return Scope(self.settings, self.roots or find_roots(self.settings), self.kernels)
+        return Scope(
+            self.settings, self.roots or find_roots(self.settings), self.kernels, self.server_root
+        )
 
     def run(self, work: Work[T]) -> T:
         return child.run(work, on_progress=self.on_progress, stop=self.stop)

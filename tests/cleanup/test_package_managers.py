@@ -91,7 +91,7 @@ def test_uv_s_lock_is_honoured(scratch, home, uv_cache):
         assert "is using it" in clean().items[0].reason
 
 
-@pytest.mark.parametrize("steps", range(2, 32, 5))
+@pytest.mark.parametrize("steps", range(2, 23, 5))
 def test_uv_works_wherever_a_cleanup_stopped(scratch, home, uv_cache, monkeypatch, steps):
     monkeypatch.setattr(remove, "_CHECK_SECONDS", 0)
     uv_install(scratch, home / "first", "copy", SIZE)

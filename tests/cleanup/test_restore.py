@@ -94,9 +94,10 @@ def test_what_jupyter_copied_from_a_bind_mount_is_copied_back(home, scratch, mou
     planting.trash(mount(home / "work", "--bind", scratch / "source") / "data")
     assert not os.listdir(scratch / "source")
 
-    restore_all()
+    # Send2Trash also leaves the record of its first, failed try.
+    gpuws_json("trash", "restore", trash_listing().largest.id)
 
-    assert snapshot(scratch / "source") == before and not trash_listing().items
+    assert snapshot(scratch / "source") == before and trash_listing().largest.files == 0
 
 
 @pytest.mark.parametrize("record", [None, "", "Path=../../escape", "Path=/", "Path=Trash/files/x"])

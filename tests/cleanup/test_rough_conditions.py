@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -120,7 +121,7 @@ def test_on_fuse_an_open_deleted_file_keeps_its_trash_item(home, scratch, trash_
             log.unlink()
             planting.trash(log.parent)
             assert os.listdir(trash_can / "files/run")[0].startswith(".fuse_hidden")
-            assert "is using it" in clean_everything().items[0].reason
+            assert "still has open" in clean_everything().items[0].reason
         eventually(lambda: not os.listdir(trash_can / "files/run"))
         assert clean_everything().items[0].status == "cleaned"
     finally:
@@ -169,5 +170,8 @@ def test_nothing_outside_the_chosen_items_ever_changes(scratch, monkeypatch, ste
 
     after = snapshot(home)
     assert after.items() <= before.items() and not os.path.lexists(chosen)
-    assert before.keys() - after.keys() <= the_tools_own
+    for gone in before.keys() - after.keys() - the_tools_own:  # only empty folders of pip's shape
+        assert (
+            re.fullmatch(r"\.cache/pip/http-v2(/[0-9a-f]){1,5}", gone) and before[gone][1] is None
+        )
     assert result.freed_bytes == size - du(home)

@@ -1,6 +1,8 @@
 import asyncio
 import json
 
+import pytest
+
 from jupyter_gpuws.server import inventory
 from tests import planting
 from tests.fence import write_settings
@@ -116,3 +118,13 @@ async def test_the_trash_by_age(api, home):
     for query, name in {"older_than": "old", "newer_than": "new"}.items():
         assert [item["name"] for item in (await api.get("trash", **{query: 30}))["items"]] == [name]
     assert (await api.ask("GET", "trash", older_than="nan"))[0] == 400
+
+
+class TestServerRootInsideTheHome:
+    @pytest.fixture
+    def jp_root_dir(self, home):
+        return write(home / "work/notebooks/a.ipynb").parent
+
+    async def test_it_cannot_be_deleted(self, api):
+        for path in ("work", "work/notebooks"):
+            assert "root folder" in (await api.run("deletions", {"path": path}))["message"]

@@ -41,6 +41,8 @@ export interface IDiskLimit {
   used_bytes: number | null;
   limit_bytes: number | null;
   free_bytes: number | null;
+  used_files: number | null;
+  limit_files: number | null;
   reason: string | null;
 }
 

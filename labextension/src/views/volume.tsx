@@ -1,6 +1,6 @@
 import React from 'react';
 
-import { ICacheItem, IDisk } from '../api/types';
+import { ICacheItem, IDisk, IDiskLimit } from '../api/types';
 import { count, isWithin, shorten, size } from '../format';
 import { usePanel } from './context';
 import { Bar } from './parts';
@@ -44,7 +44,26 @@ export function Volume(props: { disk: IDisk }): JSX.Element {
         )}
       </div>
       {percent !== null && <Shares disk={disk} usable={usable} label={room} />}
+      <FileLimit limit={disk.limit} />
     </>
+  );
+}
+
+/** A volume can be full with bytes to spare. */
+function FileLimit(props: { limit: IDiskLimit }): JSX.Element | null {
+  const { trans } = usePanel();
+  const { used_files: used, limit_files: most } = props.limit;
+  if (!used || !most || 100 * used < WARNING_PERCENT * most) {
+    return null;
+  }
+  return (
+    <span className="gpuws-small gpuws-mod-alarm">
+      {trans.__(
+        '%1 of the %2 files that the volume allows',
+        count(used),
+        count(most)
+      )}
+    </span>
   );
 }
 
