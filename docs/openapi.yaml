@@ -213,7 +213,7 @@ components:
     Problems: { type: array, items: { $ref: "#/components/schemas/Problem" } }
     Workspace:
       type: object
-      required: [version, home, roots, read_only]
+      required: [version, home, roots, read_only, disk_full]
       properties:
         version: { type: string }
         home: { type: string }
@@ -221,6 +221,15 @@ components:
         shows_hidden: { type: boolean, description: Whether the file browser can show dot names. }
         roots: { type: array, items: { type: string } }
         read_only: { type: boolean, description: "By the setting, or for want of `write`." }
+        disk_full:
+          type: [object, "null"]
+          description: >-
+            Set while home, Jupyter's runtime folder or the server's root takes no new data.
+            Always null with the setting `rescue = False`.
+          required: [path, reason]
+          properties:
+            path: { type: string, description: The folder that refused. }
+            reason: { enum: [bytes, inodes, quota] }
     Kind: { enum: [directory, file, symlink, mount, other] }
     Disk:
       type: object

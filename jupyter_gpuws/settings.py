@@ -43,6 +43,7 @@ class Settings:
     read_only: bool = False
     protected_paths: tuple[str, ...] = ()
     extra_caches: tuple[ExtraCache, ...] = ()
+    rescue: bool = True
 
 
 def load_settings(*overrides: Config) -> Settings:
@@ -85,6 +86,7 @@ def _traits() -> Any:
         read_only = Bool(False, config=True)
         protected_paths = List(Unicode(), config=True)
         extra_caches = List(Dict(), config=True)
+        rescue = Bool(True, config=True)
 
     return GPUWorkspace
 

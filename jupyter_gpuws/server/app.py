@@ -9,9 +9,12 @@ from jupyter_server.extension.application import ExtensionApp
 from jupyter_gpuws.errors import WorkspaceError
 from jupyter_gpuws.host.platform import require_linux
 from jupyter_gpuws.server.handlers import ROUTES
+from jupyter_gpuws.server.rescue.watch import Rescue
 from jupyter_gpuws.settings import Settings, hand_on, load_settings
 
 if TYPE_CHECKING:
+    from jupyter_server.serverapp import ServerApp
+
     from jupyter_gpuws.server.service import Service
 
 
@@ -19,13 +22,20 @@ class GPUWorkspaceApp(ExtensionApp):
     name = "jupyter_gpuws"
 
     _configured: Settings | WorkspaceError
+    _rescue: Rescue
     _service: Service | None = None
 
     def load_config_file(self, *args: object, **kwargs: object) -> None:
         """`load_settings` does it, in the same way as for the command and the magics."""
 
+    def _link_jupyter_server_extension(self, serverapp: ServerApp) -> None:
+        super()._link_jupyter_server_extension(serverapp)
+        self._rescue = Rescue(serverapp)
+        self._rescue.link()
+
     def initialize_settings(self) -> None:
         assert self.serverapp is not None
+        self._rescue.load()
         try:
             require_linux()
             self._configured = load_settings(self.serverapp.config)
@@ -50,5 +60,5 @@ class GPUWorkspaceApp(ExtensionApp):
             from jupyter_gpuws.server.service import Service  # only once somebody looks
 
             assert self.serverapp is not None
-            self._service = Service(self._configured, self.serverapp)
+            self._service = Service(self._configured, self.serverapp, self._rescue)
         return self._service

@@ -13,7 +13,8 @@ class WorkspaceHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.reply(await self.service.describe(may_write=await self.may("write")))
+        described = await self.service.describe(may_write=await self.may("write"))
+        self.reply(described | {"disk_full": await self.service.rescue.disk_full()})
 
 
 class DiskHandler(Handler):

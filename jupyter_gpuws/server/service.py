@@ -16,6 +16,7 @@ from jupyter_gpuws.host.paths import home_folder
 from jupyter_gpuws.server.inventory import SharedInventory
 from jupyter_gpuws.server.jobs import Job, Jobs
 from jupyter_gpuws.server.kernels import list_kernels
+from jupyter_gpuws.server.rescue.watch import Rescue
 from jupyter_gpuws.server.scans import Scans
 from jupyter_gpuws.server.waiting import SharedReading, in_thread
 from jupyter_gpuws.settings import Settings, load_settings
@@ -29,7 +30,8 @@ Change = CleanResult | RestoreResult
 
 
 class Service:
-    def __init__(self, settings: Settings, server: ServerApp) -> None:
+    def __init__(self, settings: Settings, server: ServerApp, rescue: Rescue) -> None:
+        self.rescue = rescue
         self._settings = settings
         self._server = server
         self._one_change = asyncio.Lock()

@@ -1,0 +1,63 @@
+"""A home on a small filesystem of its own, and ways to fill it."""
+
+import errno
+import itertools
+import json
+import os
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+import nbformat
+import pytest
+import websocket
+
+from tests.files import KIB
+
+LIMITS = ("bytes", "inodes")
+
+
+def small_home(mount, home: Path, monkeypatch) -> Path:
+    mount(home, "-t", "tmpfs", "-o", "size=16m,nr_inodes=600,mode=700", "tmpfs")
+    # Jupyter's settings go in the home, as a user's do. The fence stays on JUPYTER_CONFIG_PATH.
+    monkeypatch.delenv("JUPYTER_CONFIG_DIR")
+    return home
+
+
+def fill(home: Path, limit: str) -> Path:
+    """Takes all that is left, in one folder."""
+    folder = home / "dataset"
+    folder.mkdir(exist_ok=True)
+    with pytest.raises(OSError) as caught:
+        if limit == "inodes":
+            for number in itertools.count():
+                (folder / f"{number}.jpg").touch()
+        with open(folder / "shard.tar", "ab", buffering=0) as file:
+            while True:
+                file.write(os.urandom(64 * KIB))
+    assert caught.value.errno == errno.ENOSPC
+    return folder
+
+
+def notebook(*cells: str) -> nbformat.NotebookNode:
+    made = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+    made.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    return made
+
+
+def execute(server, kernel_id: str, code: str) -> str:
+    """What a cell prints."""
+    url = server.url(f"api/kernels/{kernel_id}/channels?token={server.token}")
+    header = {"msg_id": uuid.uuid4().hex, "msg_type": "execute_request", "version": "5.3"}
+    request = {"header": header, "parent_header": {}, "metadata": {}, "channel": "shell"}
+    printed = ""
+    address = url.replace("http", "ws", 1)
+    with closing(websocket.create_connection(address, 90, http_no_proxy=["127.0.0.1"])) as channel:
+        channel.send(json.dumps(request | {"content": {"code": code, "silent": False}}))
+        while True:
+            message = json.loads(channel.recv())
+            if message["parent_header"].get("msg_id") == header["msg_id"]:
+                assert message["msg_type"] != "error", message["content"]
+                printed += message["content"].get("text", "")
+                if message["content"].get("execution_state") == "idle":
+                    return printed.strip()
