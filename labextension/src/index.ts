@@ -4,6 +4,7 @@ import {
   JupyterFrontEndPlugin
 } from '@jupyterlab/application';
 import { ICommandPalette } from '@jupyterlab/apputils';
+import { PageConfig } from '@jupyterlab/coreutils';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 
 import { Client } from './api/client';
@@ -39,6 +40,11 @@ const plugin: JupyterFrontEndPlugin<void> = {
       context,
       () => void app.commands.execute('gpuws:show-trash')
     );
+    if (PageConfig.getOption('gpuwsDiskFull')) {
+      // A moment later, because Notebook 7 hides its sidebars once it is restored.
+      const open = () => app.shell.activateById(panel.id);
+      void app.restored.then(() => requestAnimationFrame(open));
+    }
     contents.fileChanged.connect((_, change) => {
       if (change.type === 'delete') {
         workspace.noteFilesChanged();

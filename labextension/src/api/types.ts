@@ -11,6 +11,7 @@ export interface IWorkspace {
   read_only: boolean;
   server_root: string;
   shows_hidden: boolean;
+  disk_full: { path: string; reason: 'bytes' | 'inodes' | 'quota' } | null;
 }
 
 export interface IJob<Progress, Result> {

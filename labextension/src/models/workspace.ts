@@ -11,6 +11,8 @@ const PROGRESS_MS = 400;
 const HISTORY_MS = 5000;
 const GPU_MS = 3000;
 const NO_GPU_MS = 30_000;
+const DISK_FULL_MS = 1500;
+const DISK_FINE_MS = 15_000;
 const LONGEST_BACKOFF_MS = 30_000;
 const OLD_SCAN_SECONDS = 600;
 
@@ -38,6 +40,7 @@ export class Workspace {
     this.polls = [
       this.poll(PROGRESS_MS, () => this.catchUp()),
       this.poll(HISTORY_MS, () => this.noticeOtherCleanups()),
+      this.poll(DISK_FINE_MS, poll => this.watchDisk(poll)),
       this.poll(GPU_MS, poll => this.sampleGpus(poll))
     ];
   }
@@ -145,6 +148,16 @@ export class Workspace {
     const interval = hasNone ? NO_GPU_MS : GPU_MS;
     poll.frequency = { ...poll.frequency, interval };
     return !this.gpus.error;
+  }
+
+  private async watchDisk(poll: Poll): Promise<boolean> {
+    // After a failure `catchUp` asks, because it must then load the rest too.
+    if (!this.info.error) {
+      await this.info.refresh();
+    }
+    const interval = this.info.value?.disk_full ? DISK_FULL_MS : DISK_FINE_MS;
+    poll.frequency = { ...poll.frequency, interval };
+    return true;
   }
 
   private poll(interval: number, step: (poll: Poll) => Promise<boolean>): Poll {

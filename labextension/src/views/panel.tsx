@@ -4,6 +4,7 @@ import React from 'react';
 
 import { CleanupSection } from './cleanup';
 import { Context, IContext, usePanel } from './context';
+import { DiskFullNotice } from './diskFull';
 import { EnvironmentSection } from './environment';
 import { GpuSection } from './gpus';
 import { Busy, Button, Notice } from './parts';
@@ -74,6 +75,7 @@ function Sections(): JSX.Element {
   }
   return (
     <>
+      <DiskFullNotice />
       <StorageSection />
       <CleanupSection />
       <GpuSection />
