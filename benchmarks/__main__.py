@@ -5,11 +5,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import responsiveness, startup
+from benchmarks import deleting, responsiveness, startup
 from tests.fence import fenced_environment
 
 BENCHMARKS = {
     "scan-latency": responsiveness.during_a_scan,
+    "trash-latency": responsiveness.with_a_large_trash,
+    "delete": deleting.against_rm,
     "server-start": startup.server,
     "kernel-start": startup.kernel,
 }

@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.comparison import Comparison
+from tests.files import write
 from tests.jupyter import BASE_URL, Server, jupyter
 
-_ROUNDS = 5
+_ROUNDS = 3
 _PANEL_POLL_SECONDS = 0.4
 
 
@@ -27,6 +28,24 @@ def during_a_scan(scratch: Path) -> Iterator[Comparison]:
             time.sleep(_PANEL_POLL_SECONDS)
 
     yield _compare("p99 of other requests during a scan, against idle", scratch, scan)
+
+
+def with_a_large_trash(scratch: Path) -> Iterator[Comparison]:
+    can = scratch / "home/.local/share/Trash"
+    for number in range(100_000):
+        write(can / f"files/{number}.jpg", b"")
+        record = f"[Trash Info]\nPath=/data/{number}.jpg\nDeletionDate=2026-01-02T03:04:05\n"
+        write(can / f"info/{number}.jpg.trashinfo", record)
+
+    def list_the_trash(server: Server) -> None:
+        server.ask("gpuws/v1/scans", "POST")  # as the refresh button does: nothing is reused
+        for route in ("gpuws/v1/trash", "gpuws/v1/caches"):
+            while not server.ask(route)["complete"]:
+                time.sleep(_PANEL_POLL_SECONDS)
+        assert server.ask("gpuws/v1/trash?offset=50000")["item_count"] == 100_000
+
+    title = "p99 of other requests while 100,000 Trash items are listed, against idle"
+    yield _compare(title, scratch, list_the_trash)
 
 
 def _compare(title: str, scratch: Path, work: Callable[[Server], None]) -> Comparison:
