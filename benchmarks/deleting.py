@@ -10,18 +10,20 @@ from pathlib import Path
 from benchmarks.comparison import Comparison
 from tests.planting import trash
 
-_ROUNDS = 5
+_ROUNDS = 3
 _FILES = 100_000
+_FOLDERS = 100
 
 
 def against_rm(scratch: Path) -> Iterator[Comparison]:
     data = scratch / "home/data"
     commands = {"rm": ["rm", "-rf", data], "ours": ["gpuws", "trash", "empty", "--yes"]}
-    for folders in (100, 1):
+    # Freeing blocks waits for the disk, for both alike. Empty files show our own cost.
+    for size in (0, 2000):
         times = {name: [] for name in commands}
         for round_ in range(_ROUNDS):
             for name in sorted(commands, reverse=round_ % 2 == 1):
-                _fill(data, folders)
+                _fill(data, size)
                 if name == "ours":
                     trash(data)
                 os.sync()
@@ -32,13 +34,13 @@ def against_rm(scratch: Path) -> Iterator[Comparison]:
                     scratch.glob("home/.local/share/Trash/files/*")
                 )
         medians = (statistics.median(times[name]) for name in commands)
-        title = f"Deleting {_FILES:,} files in {folders} folder(s), against rm -rf"
+        title = f"Deleting {_FILES:,} files of {size} bytes, against rm -rf"
         yield Comparison(title, *medians, most_ratio=1.3)
 
 
-def _fill(top: Path, folders: int) -> None:
-    for folder in range(folders):
+def _fill(top: Path, size: int) -> None:
+    for folder in range(_FOLDERS):
         (top / str(folder)).mkdir(parents=True)
     for number in range(_FILES):
-        with open(f"{top}/{number % folders}/{number}.jpg", "wb", buffering=0) as file:
-            file.write(b"x" * 2000)
+        with open(f"{top}/{number % _FOLDERS}/{number}.jpg", "wb", buffering=0) as file:
+            file.write(b"x" * size)

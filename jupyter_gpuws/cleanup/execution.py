@@ -6,6 +6,7 @@ from dataclasses import replace
 from jupyter_gpuws.cleanup import journal
 from jupyter_gpuws.cleanup.checksums import require_untouched
 from jupyter_gpuws.cleanup.guard import Fence
+from jupyter_gpuws.cleanup.helping import Helper
 from jupyter_gpuws.cleanup.plan import Plan
 from jupyter_gpuws.cleanup.remove import Remover
 from jupyter_gpuws.cleanup.types import CacheItem, CleanedItem, CleanProgress, CleanResult, Status
@@ -46,8 +47,7 @@ class Execution:
         except OSError as error:
             return outcome_of(item, "skipped", reason_of(error))
 
-        remover = Remover(fence, lambda freed: self._should_stop(item, freed), only)
-        remover.remove(plan.units)
+        remover = self._remove(fence, plan, only)
         self.freed_bytes += remover.freed_bytes
         outcome = replace(
             outcome_of(item, *_verdict(item, remover)),
@@ -58,6 +58,21 @@ class Execution:
             self._changed.update(_folders_of(fence, plan))
             journal.record_deletion(outcome, plan.names)
         return outcome
+
+    def _remove(self, fence: Fence, plan: Plan, only: Mapping[int, int] | None) -> Remover:
+        helper = Helper(fence, plan, only)
+
+        def should_stop(freed: int) -> bool:
+            if not (stopping := self._should_stop(plan.item, freed)):
+                helper.start_if_worthwhile()
+            return stopping
+
+        remover = Remover(fence, should_stop, only)
+        try:
+            remover.remove(plan.units)
+        finally:
+            remover.freed_bytes += helper.finish()
+        return remover
 
     def _should_stop(self, item: CacheItem, freed: int) -> bool:
         self._task.report(lambda: CleanProgress(item.title, self.freed_bytes + freed))

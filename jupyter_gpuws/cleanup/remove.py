@@ -33,7 +33,8 @@ class Remover:
 
     It needs no free space. A run that is killed leaves a prefix of the plan done, and plans are
     ordered so that any prefix is harmless. With `only`, which maps inodes to modification times,
-    any other file in a tree stays.
+    any other file in a tree stays. One that `is_helper` works backwards, and leaves folders and
+    hard-linked files to the other, so that the two never get in each other's way.
     """
 
     def __init__(
@@ -41,7 +42,10 @@ class Remover:
         root: Fence,
         should_stop: Callable[[int], bool],
         only: Mapping[int, int] | None = None,
+        *,
+        is_helper: bool = False,
     ) -> None:
+        self._is_helper = is_helper
         self._only = only
         self._root = root
         self._should_stop = should_stop
@@ -143,7 +147,7 @@ class Remover:
             folder = fence.descriptor
             with os.scandir(folder) as listing:
                 # In inode order, as `rm` does: it spares ext4 and XFS much seeking.
-                entries = sorted(listing, key=os.DirEntry.inode)
+                entries = sorted(listing, key=os.DirEntry.inode, reverse=self._is_helper)
         except OSError as error:
             self._fail(fence.path(), error)
             return
@@ -154,7 +158,7 @@ class Remover:
                 self._look_up(fence, status)
                 if S_ISDIR(status.st_mode):
                     subfolders.append(entry.name)
-                else:
+                elif status.st_nlink == 1 or not self._is_helper:
                     self._unlink(folder, entry.name, status)
             except FileNotFoundError:
                 continue
@@ -176,6 +180,8 @@ class Remover:
             self.freed_bytes += status.st_blocks * BLOCK_BYTES
 
     def _remove_folder(self, fence: Fence, name: str, status: os.stat_result) -> None:
+        if self._is_helper:
+            return
         require_owned(status)
         os.rmdir(name, dir_fd=fence.descriptor)
         self.removed_entries += 1

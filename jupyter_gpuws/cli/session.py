@@ -7,6 +7,7 @@ from argparse import Namespace
 from jupyter_gpuws.cleanup.types import CleanResult
 from jupyter_gpuws.cli.terminal import Terminal
 from jupyter_gpuws.errors import BadRequest, BadSettings, WorkspaceError
+from jupyter_gpuws.host.launching import allow_forking
 from jupyter_gpuws.render.caches import summarise_caches
 from jupyter_gpuws.render.disk import describe_disk
 from jupyter_gpuws.render.document import Line
@@ -25,6 +26,7 @@ _DECLINED = Answer(CleanResult(False, 0, ()), [Line("Nothing was deleted.")])
 
 
 def run(arguments: Namespace) -> int:
+    allow_forking()
     terminal = Terminal(as_json=arguments.json)
     try:
         with terminal:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import subprocess
-import sys
 import threading
 import time
 import traceback
@@ -16,14 +13,11 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar, cast
 
 from jupyter_gpuws.errors import Unresponsive, WorkspaceError
+from jupyter_gpuws.host.launching import launch
 from jupyter_gpuws.host.platform import require_linux
 
 T = TypeVar("T")
 
-_BOOTSTRAP = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    "from jupyter_gpuws.host.child import serve; serve(int(sys.argv[1]))"
-)
 _TICK_SECONDS = 0.1
 _STOP_SECONDS = 10.0
 
@@ -39,19 +33,9 @@ class Child:
     def __init__(self, main: Callable[[Connection], None]) -> None:
         require_linux()
         self._connection, theirs = Pipe()
-        # -S keeps the environment's start-up hooks out; -B, because the disk may be full.
-        python = [sys.executable, "-S", "-B", f"-Xutf8={sys.flags.utf8_mode}"]
         with theirs:
             try:
-                self._process = subprocess.Popen(
-                    [*python, "-c", _BOOTSTRAP, str(theirs.fileno()), *_import_path()],
-                    pass_fds=[theirs.fileno()],
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    cwd="/",
-                    # Ctrl-C must reach only the parent, which then stops the child in order.
-                    start_new_session=True,
-                )
+                self._process = launch(theirs.fileno(), serve)
             except OSError as error:
                 self._connection.close()
                 raise WorkspaceError(f"Could not start a helper process: {error}") from error
@@ -94,10 +78,10 @@ class Child:
     def close(self) -> None:
         self.kill()
         self._connection.close()
-        try:
-            self._process.wait(_TICK_SECONDS)
-        except subprocess.TimeoutExpired:
-            # Stuck in a driver or a dead mount: it dies when that call returns.
+        give_up_at = time.monotonic() + _TICK_SECONDS
+        while self.is_alive() and time.monotonic() < give_up_at:
+            time.sleep(0.001)
+        if self.is_alive():  # stuck in a driver or a dead mount: it dies when that call returns
             threading.Thread(target=self._process.wait, daemon=True).start()
 
 
@@ -203,13 +187,3 @@ def _answer(function: Callable[[], object], connection: Connection) -> None:
 
 def _work(work: Callable[[Task], object], connection: Connection) -> None:
     connection.send(work(Task(connection)))
-
-
-def _import_path() -> list[str]:
-    """Ours, without the working folder: a user's `random.py` must not run in the child."""
-    try:
-        working = os.getcwd()
-    except OSError:
-        working = None
-    package_parent = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    return [*(p for p in sys.path if os.path.isabs(p) and p != working), package_parent]

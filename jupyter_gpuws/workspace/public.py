@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from jupyter_gpuws.cleanup.types import CacheItem, Caches, CleanedItem, CleanResult
+from jupyter_gpuws.cleanup.types import CacheItem, Caches, CleanedItem, CleanResult, HeldFile, Part
 from jupyter_gpuws.disk.types import DiskEntry, DiskLimit, DiskUsage
 from jupyter_gpuws.errors import BadRequest, WorkspaceError
 from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuStatus
@@ -23,6 +23,8 @@ __all__ = [
     "Gpu",
     "GpuProcess",
     "GpuStatus",
+    "HeldFile",
+    "Part",
     "Problem",
     "Versions",
     "WorkspaceError",

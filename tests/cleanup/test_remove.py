@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 import jupyter_gpuws
 from jupyter_gpuws.cleanup import remove
@@ -19,9 +20,9 @@ from tests.files import MIB, du, snapshot, write
 from tests.trees import grow, trees
 
 
-def remove_tree(path, should_stop=lambda freed: False):
+def remove_tree(path, should_stop=lambda freed: False, **options):
     with Fence(str(path.parent)) as fence:
-        remover = Remover(fence, should_stop)
+        remover = Remover(fence, should_stop, **options)
         remover.remove([(Step((), node_of(path.name, path.lstat(), "tree")),)])
     return remover
 
@@ -108,8 +109,8 @@ def test_stopped_at_any_point_triton_sees_a_miss_and_a_second_run_finishes(
     assert not kernel.exists()
 
 
-@given(trees)
-def test_nothing_outside_the_chosen_tree_ever_changes(steps):
+@given(trees, st.booleans())
+def test_nothing_outside_the_chosen_tree_ever_changes(steps, is_helped):
     with tempfile.TemporaryDirectory() as folder:
         top = Path(folder)
         chosen = top / "chosen"
@@ -118,10 +119,11 @@ def test_nothing_outside_the_chosen_tree_ever_changes(steps):
         grow(chosen, steps, [top / "outside"])
         before, size = snapshot(top, without=[chosen]), du(top)
 
+        helped = remove_tree(chosen, is_helper=True).freed_bytes if is_helped else 0
         remover = remove_tree(chosen)
 
         assert snapshot(top) == before
-        assert remover.freed_bytes == size - du(top)
+        assert helped + remover.freed_bytes == size - du(top)
 
 
 def test_no_other_module_deletes():

@@ -70,7 +70,7 @@ def test_killed_half_way_a_second_run_finishes(home, trash_can):
     with subprocess.Popen([*GPUWS, "trash", "empty", "--yes"], stdout=subprocess.DEVNULL) as first:
         while len(os.listdir(trash_can / "files/data")) == 40:
             assert first.poll() is None
-        workers = psutil.Process(first.pid).children()
+        workers = psutil.Process(first.pid).children(recursive=True)
         for process in (*workers, first):
             process.send_signal(signal.SIGKILL)
     psutil.wait_procs(workers, 5)
@@ -79,6 +79,28 @@ def test_killed_half_way_a_second_run_finishes(home, trash_can):
     assert 0 < left.files < 20_000 and left.original_path == str(home / "data")
     assert gpuws_json("trash", "empty", "--yes")["freed_bytes"] == left.bytes
     assert snapshot(home, without=[trash_can]) == before and not trash_listing().items
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_deletes_on_once_the_command_has_ended(home, trash_can, ending):
+    for number in range(30_000):
+        write(home / "data" / str(number // 500) / str(number), b"")
+    planting.trash(home / "data")
+
+    with subprocess.Popen([*GPUWS, "trash", "empty", "--yes"], stdout=subprocess.DEVNULL) as first:
+        while len(workers := psutil.Process(first.pid).children(recursive=True)) < 2:
+            assert first.poll() is None
+        first.send_signal(ending)
+    eventually(lambda: not any(map(is_at_work, workers)))
+
+    assert trash_listing().items[0].files > 0
+
+
+def is_at_work(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_two_commands_at_once_free_it_once(home, pip_cache):
