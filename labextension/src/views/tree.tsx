@@ -62,6 +62,7 @@ function Row(props: ILevel & { entry: IDiskEntry; path: string }): JSX.Element {
   const tooltip = [
     name,
     entry.note,
+    entry.bytes !== null && size(entry.bytes),
     entry.kind === 'directory' &&
       trans._n('%2 file', '%2 files', files, count(files))
   ];
