@@ -18,6 +18,7 @@ _OFFLINE = [
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",
+    "--LanguageServerManager.autodetect=False",  # it runs npm, which then has a cache
     "--LabApp.expose_app_in_browser=True",
 ]
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from jupyter_gpuws.cleanup.checksums import require_untouched
 from jupyter_gpuws.cleanup.guard import Fence
 from jupyter_gpuws.cleanup.matching import STRANGER, Contents, Found, Matcher
 from jupyter_gpuws.cleanup.plan import NAMED, Parts, Plan, digest
@@ -13,7 +14,10 @@ from jupyter_gpuws.cleanup.shapes import THE_REST, Show
 from jupyter_gpuws.cleanup.site import Site
 from jupyter_gpuws.cleanup.tally import Tally, measure
 from jupyter_gpuws.cleanup.types import CacheItem
-from jupyter_gpuws.host.paths import Problem
+from jupyter_gpuws.host.paths import Problem, reason_of
+
+_SMALL_BYTES = 64 * 1024
+_MOST_SMALL = 50
 
 
 def plan_cache(site: Site, fence: Fence, only_id: str | None = None) -> list[Plan]:
@@ -30,7 +34,7 @@ def plan_cache(site: Site, fence: Fence, only_id: str | None = None) -> list[Pla
     plans = [plan for plan in plans if only_id in (None, plan.item.id)]
     if entry.refine:
         plans = [entry.refine(site, fence, plan) for plan in plans]
-    return [_unless_in_use(site, plan) for plan in plans]
+    return [_unless_edited(fence, _unless_in_use(site, plan)) for plan in plans]
 
 
 def _match(site: Site, fence: Fence, wanted: Callable[[Parts], bool]) -> Contents:
@@ -115,7 +119,9 @@ def _plan(site: Site, item: CacheItem, contents: Contents) -> Plan:
     )
     if not going or (held_back and site.entry.whole):
         causes = held_back + [each for each in contents.strangers if each.reason != STRANGER]
-        return plan.blocked_by(_explain(causes[0]) if causes else "nothing there is the tool's")
+        return plan.blocked_by(
+            _explain(causes[0], item) if causes else "nothing there is the tool's"
+        )
     return plan
 
 
@@ -129,9 +135,21 @@ def _unless_in_use(site: Site, plan: Plan) -> Plan:
     return plan
 
 
-def _explain(problem: Problem) -> str:
+def _unless_edited(fence: Fence, plan: Plan) -> Plan:
+    """A first look, at small files such as a model's config. Deleting checks them all."""
+    try:
+        for download in [each for each in plan.downloads if each.bytes < _SMALL_BYTES][
+            :_MOST_SMALL
+        ]:
+            require_untouched(fence, download, lambda: False)
+    except OSError as error:
+        return plan.blocked_by(reason_of(error))
+    return plan
+
+
+def _explain(problem: Problem, item: CacheItem) -> str:
     if problem.reason == STRANGER:
-        return f"it holds {problem.path}, which may be your own"
+        return f"it holds {os.path.relpath(problem.path, item.path)}, which may be your own"
     return f"{problem.path}: {problem.reason}"
 
 

@@ -16,7 +16,7 @@ def find_sites(surroundings: Surroundings, wanted: Callable[[Entry], bool]) -> I
     entries = sorted(catalogue(surroundings.scope.settings), key=lambda entry: entry.risk == "keep")
     for entry in filter(wanted, entries):
         yield from _in_places(entry, surroundings)
-    sought = [entry for entry in entries if entry.sought or entry.marker]
+    sought = [entry for entry in entries if entry.sought or entry.marker or entry.site_marker]
     if not any(map(wanted, sought)):
         return
     known = {site.path for entry in entries for site in _in_places(entry, surroundings)}
@@ -26,7 +26,10 @@ def find_sites(surroundings: Surroundings, wanted: Callable[[Entry], bool]) -> I
         for entry in filter(wanted, sought):
             guard = surroundings.guard
             inside = [hit for hit in hits[entry.key] if guard.covers(os.path.join(root, *hit))]
-            if inside:
+            if entry.site_marker:
+                paths = (os.path.join(root, *hit) for hit in inside)
+                yield from (Site(entry, path, path, surroundings) for path in paths)
+            elif inside:
                 yield Site(entry, root, root, surroundings, tuple(inside))
 
 

@@ -31,6 +31,8 @@ class Entry:
     # Or anywhere in the roots: beside a name like `sought`, or in a folder that holds a `marker`.
     sought: str | None = None
     marker: str | None = None
+    # A folder in the roots that holds such a name is one more of its places.
+    site_marker: str | None = None
 
     # What it is made of. Without a layout the place is only measured.
     layout: tuple[Rule, ...] = ()

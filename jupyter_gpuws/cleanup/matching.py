@@ -170,7 +170,7 @@ class Matcher:
             return node_of(name, status, "tree", rename_first=rule.rename_first)
         found.tally.add(status)
         if isinstance(rule, File) and rule.checksum:
-            found.downloads.append(Download((*here, name), rule.checksum(name)))
+            found.downloads.append(Download((*here, name), rule.checksum(name), status.st_size))
         return node_of(name, status, "folder" if S_ISDIR(status.st_mode) else "file")
 
     def _members(self, here: Parts, folder: Folder, found: Found) -> tuple[Node, ...]:

@@ -4,18 +4,20 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from stat import S_ISDIR
+from stat import S_ISDIR, S_ISREG
 
 from jupyter_gpuws.cleanup.places import in_cache_home, in_config_home, in_data_home, paths_of
 from jupyter_gpuws.cleanup.site import Surroundings
-from jupyter_gpuws.host.environments import running_prefixes
+from jupyter_gpuws.host.cursor import Cursor
+from jupyter_gpuws.host.environments import running_prefixes, running_pythons
+from jupyter_gpuws.host.files import read_start
 from jupyter_gpuws.host.paths import home_folder, is_within
 
 # By name, wherever they lie.
 _CREDENTIAL_FOLDERS = (".ssh", ".gnupg", ".aws", ".azure", ".kube", ".kaggle", ".password-store")
 _CREDENTIAL_FILES = re.compile(
-    r"\.(env|netrc|pgpass|pypirc|git-credentials|vault-token)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?"
-    r"|token|stored_tokens|kaggle\.json|jupyter_cookie_secret"
+    r"\.(env|netrc|pgpass|pypirc|git-credentials|vault-token)|id_(rsa|dsa|ecdsa|ed25519).*"
+    r"|token|stored_tokens|(kaggle|credentials)\.json|jupyter_cookie_secret"
 )
 # By place, which also covers those that are symlinks to a plain name.
 _CREDENTIAL_PLACES = (
@@ -72,10 +74,15 @@ class OffLimits:
         return self._surroundings.guard.protection_of(path)
 
     @staticmethod
-    def is_credential(name: str, status: os.stat_result) -> bool:
-        if name in _CREDENTIAL_FOLDERS:
-            return True
-        return not S_ISDIR(status.st_mode) and _CREDENTIAL_FILES.fullmatch(name) is not None
+    def is_credential(cursor: Cursor, name: str, status: os.stat_result) -> bool:
+        if S_ISDIR(status.st_mode) or name in _CREDENTIAL_FOLDERS:
+            return name in _CREDENTIAL_FOLDERS
+        by_name = _CREDENTIAL_FILES.fullmatch(name)
+        if not (by_name or (name.endswith((".pem", ".key")) and S_ISREG(status.st_mode))):
+            return False
+        if re.search("/(site-packages|node_modules)/", cursor.path(name)):  # a package's test data
+            return False
+        return bool(by_name) or b"PRIVATE KEY" in read_start(name, cursor.descriptor)
 
     def _guarded(self) -> Iterator[tuple[str, str]]:
         for path, what in self._named():
@@ -97,4 +104,8 @@ class OffLimits:
                 prefixes[prefix] = f"the environment that {name} runs from"
         for prefix, what in prefixes.items():
             yield from ((os.path.join(prefix, part), what) for part in _ENVIRONMENT_PARTS)
+        for python in running_pythons():
+            for variables in self._surroundings.environments:
+                for base in paths_of(["~/.local", "$PYTHONUSERBASE"], variables):
+                    yield f"{base}/lib/{python}", f"your packages for {python}, which is running"
         yield from ((path, ours) for path in sys.path if path.endswith("-packages"))

@@ -54,7 +54,7 @@ def _plan(
 
     def visit(entry: str, status: os.stat_result) -> None:
         nonlocal fingerprint
-        if off_limits.is_credential(entry, status):
+        if off_limits.is_credential(fence, entry, status):
             raise _refusal(path, f"{fence.path(entry)} may be a key or a credential")
         if len(inodes) % 1000 == 0:
             task.check()

@@ -37,6 +37,7 @@ class Node(NamedTuple):
 class Download(NamedTuple):
     parts: Parts
     checksum: Checksum
+    bytes: int
 
 
 class Step(NamedTuple):

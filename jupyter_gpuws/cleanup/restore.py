@@ -37,7 +37,11 @@ def restore(scope: Scope, ids: Sequence[str], task: Task, *, in_roots: bool) -> 
                 can = TrashCan(site, fence)
                 selected = can.select(wanted)
                 outcomes = {id_: each for id_, each in outcomes.items() if id_ not in selected}
-                for entry in {e.name: e for entries in selected.values() for e in entries}.values():
+                chosen = {e.name: e for entries in selected.values() for e in entries}.values()
+                # A folder before what was in it; of two versions, the later.
+                for entry in sorted(
+                    chosen, key=lambda e: (e.info.original_path or "", -e.arrived_ns)
+                ):
                     outcome = _restore(can, fence, entry, scope.roots if in_roots else None)
                     outcomes[outcome.id] = outcome
                     if outcome.status == "restored" and outcome.path:

@@ -22,7 +22,9 @@ def search(
 ) -> dict[str, list[Parts]]:
     """For each entry, the paths of its `sought` names, or of the folders that hold its `marker`."""
     hits: dict[str, list[Parts]] = {entry.key: [] for entry in entries}
-    markers = [(re.compile(e.marker), hits[e.key]) for e in entries if e.marker]
+    markers = [
+        (re.compile(name), hits[e.key]) for e in entries if (name := e.marker or e.site_marker)
+    ]
     sought = [(re.compile(e.sought), hits[e.key]) for e in entries if e.sought]
     folders_left = _MOST_FOLDERS
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from jupyter_gpuws.host.cursor import Cursor
 
@@ -29,10 +30,10 @@ class Named:
 
 @dataclass(frozen=True)
 class Checksum:
-    """The start of a file's SHA-256, or with `git` of its SHA-1 as a git blob."""
+    """A file's hash starts with one of `starts`. "git" is the SHA-1 of it as a git blob."""
 
-    digits: str
-    git: bool = False
+    starts: tuple[str, ...]
+    kind: Literal["sha256", "md5", "git"] = "sha256"
 
 
 @dataclass(frozen=True, kw_only=True)

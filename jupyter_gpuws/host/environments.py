@@ -38,6 +38,15 @@ def running_prefixes() -> Iterator[tuple[str, int]]:
                     yield prefix, pid
 
 
+def running_pythons() -> set[str]:
+    """The versions that the user is running, named as in `python3.12`."""
+    found = set()
+    for pid in filter(_is_ours, other_processes()):
+        with suppress(OSError):
+            found.update(re.findall(r"/(python\d+\.\d+t?)$", os.readlink(f"/proc/{pid}/exe")))
+    return found
+
+
 def _is_ours(pid: int) -> bool:
     try:
         return os.stat(f"/proc/{pid}").st_uid == os.geteuid()

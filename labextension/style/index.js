@@ -1,1 +1,5 @@
-import './index.css';
+import './base.css';
+import './controls.css';
+import './tree.css';
+import './lists.css';
+import './meters.css';

@@ -65,8 +65,9 @@ class Lab:
             }""",
             arg=path,
         )
+        panel_id = self.page.evaluate("window.jupyterapp.shell.currentWidget.id")
         self.command("notebook:run-all-cells")
-        shown = self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-CodeCell")
+        shown = self.page.locator(f"[id='{panel_id}'] .jp-CodeCell")
         expect(shown.nth(len(cells) - 1).locator(".jp-InputPrompt")).to_have_text(
             f"[{len(cells)}]:"
         )

@@ -53,7 +53,7 @@ def test_chosen_and_old_trash_items_go_and_show_in_the_history(start_lab, home):
     planting.trash(write(home / "a moment later"))
     lab.dialog.get_by_role("button", name="Delete 1 item").click()
 
-    lab.panel.get_by_role("button", name="History").click()
+    lab.panel.get_by_role("button", name="History", exact=True).click()
     expect(lab.section("Clean up")).to_contain_text("just now · ~/old")
     assert sorted(os.listdir(can / "files")) == ["a moment later", "spared"]
 
@@ -70,7 +70,7 @@ def test_models_are_sorted_filtered_and_chosen(start_lab, scratch):
     lab.show_panel()
     rows = lab.dialog.locator("tbody tr")
 
-    lab.panel.get_by_role("group", name="Models and data").get_by_role("button").click()
+    lab.panel.get_by_role("group", name="Models and data sets").get_by_role("button").click()
     expect(rows).to_contain_text(["org/new", "may be your own", "not used for 40 days"])
     expect(lab.dialog.get_by_label("org/tuned")).to_be_disabled()
     lab.dialog.get_by_role("button", name="Unused").click()

@@ -17,7 +17,7 @@ def _where(entry) -> str:
     # The manual says once that the XDG variables are followed.
     labels = [label for label in labels if not label.startswith("$XDG_")]
     words = [f"`{label}`" if label[0] in "~$/" else label for label in labels]
-    if entry.sought or entry.marker:
+    if entry.sought or entry.marker or entry.site_marker:
         words.append("searched for in the roots")
     if entry.group == "trash":
         words.append("each volume's `.Trash-UID` and `.Trash/UID`")

@@ -45,7 +45,13 @@ SAMPLES = {
     "checkpoints": Sample(
         "project",
         [".ipynb_checkpoints/eda-checkpoint.ipynb"],
-        ["eda.ipynb", ".ipynb_checkpoints/deleted-checkpoint.ipynb", ".ipynb_checkpoints/notes"],
+        {
+            "eda.ipynb": '{\n "cells": []\n}\n',
+            "cut.ipynb": '{\n "metadata": {}',
+            ".ipynb_checkpoints/cut-checkpoint.ipynb": "{}",
+            ".ipynb_checkpoints/deleted-checkpoint.ipynb": "{}",
+            ".ipynb_checkpoints/notes": "",
+        },
     ),
     "clip": _shown(".cache/clip", "ViT-B-32.pt", "mine.pt"),  # the first fails its checksum
     "conda": Sample(
@@ -75,8 +81,8 @@ SAMPLES = {
     ),
     "fastai": Sample(
         ".fastai",
-        ["archive/pets.tgz"],
-        ["config.ini", "data/pets/models/mine.pth", "archive/mine.zip"],
+        ["archive/imdb.tgz"],
+        ["config.ini", "data/imdb/models/mine.pth", "archive/mine.zip", "data/mine/a"],
     ),
     "flashinfer": Sample(
         ".cache/flashinfer",
@@ -115,10 +121,8 @@ SAMPLES = {
     "jupyter-data": _shown(".local/share/jupyter", "kernels/mine/kernel.json"),
     "jupyter-runtime": _shown(".local/share/jupyter/runtime", "jupyter_cookie_secret"),
     "kagglehub": _shown(".cache/kagglehub", "datasets/owner/name/versions/1/train.csv"),
-    "keras": Sample(
-        ".keras",
-        ["models/efficientnetb0_notop.h5", "datasets/mnist.npz"],
-        ["keras.json", "models/mine.h5", "datasets/mine.npz"],
+    "keras": _shown(
+        ".keras", "keras.json", "models/efficientnetb0.h5", "datasets/mnist.npz", "models/a.h5"
     ),
     "maven": _shown(".m2/repository"),
     "modelscope": _shown(".cache/modelscope", "models/owner--name/model.bin"),
@@ -129,6 +133,7 @@ SAMPLES = {
         [f"_cacache/index-v5/ab/cd/{h(0, 60)}", "_logs/2026-01-02T03_04_05_678Z-debug-0.log"],
         ["_npx/abc/package.json", "../.npmrc"],
     ),
+    "npx": _shown(".npm/_npx"),
     "numba": Sample(
         f".cache/numba/project_{h(0, 40)}", ["m.f-3.py311.nbi", "m.f-3.py311.1.nbc"], ["m.py"]
     ),

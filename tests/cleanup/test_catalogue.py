@@ -1,5 +1,6 @@
 """Every entry, in the shape that its tool's source gives."""
 
+import hashlib
 import os
 import re
 import subprocess
@@ -9,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from jupyter_gpuws import clean, find_caches
-from jupyter_gpuws.cleanup.catalogue import BUILT_IN, is_of
+from jupyter_gpuws.cleanup.catalogue import BUILT_IN, is_of, published
 from tests import planting
-from tests.cleanup.looking import clean_everything, item, items
+from tests.cleanup.looking import clean_cache, clean_everything, item, items
 from tests.cleanup.manual import table_of_caches
 from tests.cleanup.samples import SAMPLES
 from tests.fence import write_settings
@@ -41,6 +42,15 @@ def test_it_is_found_and_only_the_tool_s_own_files_go(entry, home, monkeypatch):
     assert [path for path in going if path.exists()] == []
     assert [path for path in staying if not path.exists()] == []
     assert bool(result.freed_bytes) == bool(going)
+
+
+def test_keras_s_downloads_go_by_their_published_hashes(home, monkeypatch):
+    weights = write(home / ".keras/models/efficientnetb0.h5", b"weights")
+    monkeypatch.setattr(published, "KERAS_MD5", [hashlib.md5(b"weights").hexdigest()[:8]])
+
+    clean_cache("keras")
+
+    assert not weights.exists()
 
 
 def test_no_variable_can_make_a_project_look_like_a_cache(home, monkeypatch):

@@ -127,3 +127,10 @@ def test_models_sort_and_filter_by_last_use_which_looking_does_not_change(scratc
     assert titles("--sort", "last-used") == ["z/old", "a/new"]
     assert titles("--unused", "30") == ["z/old"]
     assert "not used for 40 days" in gpuws("models").stdout
+
+
+def test_a_cache_that_code_put_in_a_project_is_found(scratch, home, hub):
+    hub_download(scratch, "org/model", SIZE)
+    own = write(hub.rename(home / "models") / "mine.bin")
+
+    assert delete("org/model").freed_bytes > SIZE and own.exists()

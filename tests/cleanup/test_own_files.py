@@ -25,6 +25,8 @@ from tests.running import (
     python_holding,
 )
 
+PYTHON = "python{}.{}".format(*sys.version_info)
+
 
 def preview(path):
     workspace = Workspace.load()
@@ -71,6 +73,8 @@ def test_a_link_itself_goes_and_its_target_stays(home):
         (".gnupg/pubring.kbx", ".gnupg", "key"),
         ("backup/old/.ssh/config", "backup", "key"),
         ("deploy/id_ed25519", "deploy", "key"),
+        ("deploy/id_rsa_work", "deploy", "key"),
+        (f".local/lib/{PYTHON}/site-packages/a.py", ".local/lib", "which is running"),
         (".cache/huggingface/token", ".cache", "credential"),
         (".cache/huggingface/token", ".cache/huggingface/token", "credential"),
         (".config/gcloud/credentials.db", ".config", "credential"),
@@ -83,6 +87,15 @@ def test_refusals(home, scratch, planted, target, cause):
     write(home / planted)
 
     assert cause in refusal(os.path.join(home, target.format(home=home, scratch=scratch)), scratch)
+
+
+def test_a_private_key_is_told_from_a_certificate_and_from_a_package_s_test_data(home, scratch):
+    write(home / "keys/server.pem", "-----BEGIN RSA PRIVATE KEY-----")
+    write(home / "app/ca.pem", "-----BEGIN CERTIFICATE-----")
+    write(home / "app/env/site-packages/web/test.key", "-----BEGIN PRIVATE KEY-----")
+
+    assert "may be a key" in refusal(home / "keys", scratch)
+    assert preview(home / "app").status == "planned"
 
 
 def test_keys_behind_a_link_and_paths_through_one_are_refused(home, scratch):

@@ -1,5 +1,6 @@
 """Caches made by the real tools are cleaned, and the tools and their environments still work."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -38,8 +39,11 @@ def test_uv(scratch, home, uv_cache, mode, frees_the_package):
     assert uv_environment_works(home / "again", SIZE)
 
 
-@pytest.mark.parametrize("where", ["project/.venv", ".hidden/a/b/c/d/e/f/g/h/i/env"])
+@pytest.mark.parametrize(
+    "where", ["project/.venv", ".hidden/a/b/c/d/e/f/g/h/i/env", "big/project/env"]
+)
 def test_an_environment_that_links_into_uv_s_cache_keeps_it(scratch, home, uv_cache, where):
+    (home / "big").symlink_to(write(scratch / "volume/file").parent)
     uv_install(scratch, home / "copied", "copy", SIZE)
     shown = item("uv")
     uv_install(scratch, home / where, "symlink", SIZE)
@@ -47,7 +51,7 @@ def test_an_environment_that_links_into_uv_s_cache_keeps_it(scratch, home, uv_ca
 
     [outcome] = clean([shown.id]).items
 
-    assert outcome.status == "skipped" and str(home / where) in outcome.reason
+    assert outcome.status == "skipped" and str((home / where).resolve()) in outcome.reason
     assert snapshot(uv_cache) == before and uv_environment_works(home / where, SIZE)
 
 
@@ -80,6 +84,15 @@ def test_uv_s_cache_goes_whole_or_not_at_all(scratch, home, uv_cache, stranger):
     before = snapshot(uv_cache)
 
     assert clean().items[0].status == "skipped" and snapshot(uv_cache) == before
+
+
+def test_a_kernel_that_runs_from_uv_s_cache_keeps_it(home, uv_cache):
+    python = write(uv_cache / "archive-v0/0123456789abcdef/pyvenv.cfg").with_name("bin") / "python"
+    write(
+        home / ".local/share/jupyter/kernels/mine/kernel.json", json.dumps({"argv": [str(python)]})
+    )
+
+    assert "kernel mine" in clean().items[0].reason
 
 
 def test_uv_s_lock_is_honoured(scratch, home, uv_cache):

@@ -110,6 +110,19 @@ def test_without_a_sound_origin_it_stays_in_the_trash(home, trash_can, record):
     assert restore_all(status=1)[0]["status"] == "skipped" and snapshot(home) == before
 
 
+def test_a_folder_comes_back_before_what_was_taken_from_it(home, trash_can):
+    folders = [home / name for name in "abcdef"]
+    for folder in folders:
+        write(folder / "left")
+        write(folder / f"taken from {folder.name}")
+    before = snapshot(home)
+    planting.trash(*(folder / f"taken from {folder.name}" for folder in folders), *folders)
+
+    restore_all()
+
+    assert snapshot(home, without=[home / ".local"]) == before
+
+
 def test_older_than_spares_the_young_and_the_undated(home, trash_can):
     planting.trash(*(write(home / name) for name in ("young", "old", "older", "newest")))
     for name, days in {"young": 29, "old": 31, "older": 400}.items():

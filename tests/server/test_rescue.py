@@ -300,3 +300,17 @@ class TestAFailureOfOurOwn:
     async def test_it_stops_nothing(self, api, jp_fetch):
         assert (await api.get("workspace"))["disk_full"] is None
         assert (await jp_fetch("api", "contents")).code == 200
+
+
+def test_a_checkpoint_that_does_not_fit_leaves_the_last_one_whole(disk, start):
+    route = "api/contents/a.ipynb/checkpoints"
+    with start(app="jupyter_server") as server:
+        save(server, "a.ipynb", notebook("first"))
+        server.ask(route, "POST", {})
+        save(server, "a.ipynb", notebook("x" * 2 * MIB))
+        shard = fill(disk, "bytes") / "shard.tar"
+        os.truncate(shard, shard.stat().st_size - MIB)
+        before = snapshot(disk / ".ipynb_checkpoints")
+
+        assert refusal(server.ask, route, "POST", {})[0] == 403
+        assert snapshot(disk / ".ipynb_checkpoints") == before

@@ -54,7 +54,7 @@ def _repository_name(folder: str) -> str:
 
 
 def _named_checksum(name: str) -> Checksum:
-    return Checksum(name, git=len(name) == 40)
+    return Checksum((name,), "git" if len(name) == 40 else "sha256")
 
 
 def _shared_links(hub: str) -> Iterator[tuple[str, str, Parts]]:
@@ -96,7 +96,7 @@ def _with_blobs_and_locks(site: Site, fence: Fence, plan: Plan) -> Plan:
                 continue
             freed.add(status)
             steps.append(Step(blob[:2], node_of(blob[2], status, "file")))
-            downloads.append(Download(blob, _named_checksum(name)))
+            downloads.append(Download(blob, _named_checksum(name), status.st_size))
             locks.append((*blob[:2], blob[2] + ".lock"))
             refs = fence.lstat(blob[2] + ".refs")
             freed.add_overhead(refs)
@@ -143,6 +143,7 @@ ENTRIES = (
         group="model",
         note="It is downloaded again on next use, if it is still published and open to you.",
         places=_HUB,
+        site_marker=_REPOSITORY,  # as `cache_dir=` makes them, anywhere
         name_each=_repository_name,
         layout=(
             Folder(

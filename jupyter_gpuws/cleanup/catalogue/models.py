@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
+from jupyter_gpuws.cleanup.catalogue import published
 from jupyter_gpuws.cleanup.entry import Entry
 from jupyter_gpuws.cleanup.guard import Fence
 from jupyter_gpuws.cleanup.places import Place, in_cache_home, in_temporary_folder, listed_in
@@ -32,38 +33,11 @@ _AGAIN = "It is downloaded again on next use, if it is still published."
 _COULD_BE_YOURS = "It cannot be told from your own files, so it is never cleaned."
 _ANY = Show(r"[^.].*", note=_COULD_BE_YOURS)
 
-# The start of each file's SHA-256, from the download addresses in the libraries' source.
-_WHISPER = {
-    "tiny.en": "d3dd57d32accea0b",
-    "tiny": "65147644a518d12f",
-    "base.en": "25a8566e1d0c1e22",
-    "base": "ed3a0b6b1c0edf87",
-    "small.en": "f953ad0fd29cacd0",
-    "small": "9ecf779972d90ba4",
-    "medium.en": "d7440d1dc186f766",
-    "medium": "345ae4da62f9b3d5",
-    "large-v1": "e4b87e7e0bf463eb",
-    "large-v2": "81f7c96c852ee8fc",
-    "large-v3": "e5b1a55b89c1367d",
-    "large-v3-turbo": "aff26ae408abcba5",
-}
-_CLIP = {
-    "RN50": "afeb0e10f9e5a86d",
-    "RN101": "8fa8567bab74a42d",
-    "RN50x4": "7e526bd135e493ce",
-    "RN50x16": "52378b407f34354e",
-    "RN50x64": "be1cfb55d75a9666",
-    "ViT-B-32": "40d365715913c9da",
-    "ViT-B-16": "5806e77cd80f8b59",
-    "ViT-L-14": "b8cca3fd41ae0c99",
-    "ViT-L-14-336px": "3035c92b35095992",
-}
 _KERAS_MODELS = (
     r"(vgg1[69]|xception|inception_(resnet_v2|v3)|densenet\d+|resnet\d+(v2)?|resnext\d+)"
     r"_weights_tf_dim_ordering_tf_kernels(_notop)?",
     r"(efficientnetb[0-7]|efficientnetv2-(b[0-3]|[sml])|convnext_(tiny|small|base|x?large))(_notop)?",
-    r"(nasnet_(large|mobile)|mobilenet_\d_\d_\d+_tf)(_no_top)?",
-    r"mobilenet_v2_weights_tf_dim_ordering_tf_kernels_[\d.]+_\d+(_no_top)?",
+    r"nasnet_(large|mobile)(_no_top)?",
     r"weights_mobilenet_v3_(small|large)(_minimalistic)?_224_[\d.]+_float(_no_top_v2)?",
 )
 _KERAS_DATA = (
@@ -97,11 +71,17 @@ def _each(
 
 def _published(checksums: dict[str, str]) -> File:
     names = "|".join(map(re.escape, checksums))
-    return File(rf"({names})\.pt", checksum=lambda name: Checksum(checksums[name[:-3]]))
+    return File(rf"({names})\.pt", checksum=lambda name: Checksum((checksums[name[:-3]],)))
 
 
 def _checksum_in_name(name: str) -> Checksum:
-    return Checksum(name.rpartition("-")[2].partition(".")[0])
+    return Checksum((name.rpartition("-")[2].partition(".")[0],))
+
+
+def _keras_checksum(name: str) -> Checksum:
+    if name.startswith("convnext") or name.endswith(".npz"):
+        return Checksum(tuple(published.KERAS_SHA256))
+    return Checksum(tuple(published.KERAS_MD5), "md5")
 
 
 def _module_address(descriptor: bytes) -> bytes:
@@ -131,7 +111,7 @@ ENTRIES = (
             "checkpoints",
             (
                 File(rf".+\.{hex_digits(32)}\.partial", is_stale),
-                File(r".+-[0-9a-f]{8,64}\.\w+", checksum=_checksum_in_name),
+                File(r".+-(?!20\d{6}\.)[0-9a-f]{8,64}\.\w+", checksum=_checksum_in_name),
                 _ANY,
             ),
         ),
@@ -143,8 +123,10 @@ ENTRIES = (
         "keras",
         "Keras",
         "Keras 3.16.0, applications/ and datasets/",
-        Shelf("models", (File(rf"({'|'.join(_KERAS_MODELS)})\.h5"), _ANY)),
-        Shelf("datasets", (File(_KERAS_DATA), _ANY)),
+        Shelf(
+            "models", (File(rf"({'|'.join(_KERAS_MODELS)})\.h5", checksum=_keras_checksum), _ANY)
+        ),
+        Shelf("datasets", (File(_KERAS_DATA, checksum=_keras_checksum), _ANY)),
         THE_REST,
         places=("~/.keras", "$KERAS_HOME"),
     ),
@@ -152,11 +134,18 @@ ENTRIES = (
         "whisper",
         "Whisper",
         "openai-whisper 20250625, __init__.py",
-        _published(_WHISPER),
+        _published(published.WHISPER),
         _ANY,
         places=in_cache_home("whisper"),
     ),
-    _each("clip", "CLIP", "CLIP, clip/clip.py", _published(_CLIP), _ANY, places=("~/.cache/clip",)),
+    _each(
+        "clip",
+        "CLIP",
+        "CLIP, clip/clip.py",
+        _published(published.CLIP),
+        _ANY,
+        places=("~/.cache/clip",),
+    ),
     replace(
         _each(
             "tfhub",
@@ -178,7 +167,8 @@ ENTRIES = (
             (
                 # Once it is unpacked, fastai never reads the archive again.
                 File(
-                    r"[\w.-]+\.(tgz|zip)", lambda cursor, name: cursor.has(f"../data/{name[:-4]}")
+                    "|".join(map(re.escape, published.FASTAI)),
+                    lambda cursor, name: cursor.has(f"../data/{name[:-4]}"),
                 ),
                 _ANY,
             ),

@@ -187,6 +187,15 @@ ENTRIES = (
         source="npm 11.19.1 and cacache 20.0.4",
     ),
     Entry(
+        key="npx",
+        tool="npm",
+        title="Programs that npx installed",
+        risk="keep",
+        note="They may be running. To remove them, run: npm cache npx rm",
+        places=("~/.npm/_npx", "$npm_config_cache/_npx", "$NPM_CONFIG_CACHE/_npx"),
+        source="npm 11.19.1",
+    ),
+    Entry(
         key="yarn",
         tool="Yarn",
         title="Yarn 1's downloads",

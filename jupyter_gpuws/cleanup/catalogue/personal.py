@@ -10,6 +10,7 @@ from jupyter_gpuws.cleanup.installed import with_largest_packages
 from jupyter_gpuws.cleanup.places import in_cache_home, in_data_home, set_in, yaml_list
 from jupyter_gpuws.cleanup.shapes import THE_REST, File, Leave, Shelf, Show, has
 from jupyter_gpuws.host.cursor import Cursor
+from jupyter_gpuws.host.files import open_quietly
 
 _JUPYTER_DATA = (*in_data_home("jupyter"), "$JUPYTER_DATA_DIR")
 _CORE = r"core([.-].+)?"
@@ -22,9 +23,13 @@ def _has_its_source(cursor: Cursor, name: str) -> bool:
 
 
 def _has_its_original(cursor: Cursor, name: str) -> bool:
-    """Otherwise the checkpoint is the only copy."""
+    """Otherwise the checkpoint is the only good copy. A save on a full disk leaves a stump."""
     original = "../" + _CHECKPOINT.sub(r"\1\2", name)
-    return cursor.has(original) and cursor.lstat(original).st_size > 0
+    with open(open_quietly(original, cursor.descriptor), "rb") as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - 4, 0))
+        end = file.read(4)
+    # Jupyter indents a notebook, so only its last brace starts a line.
+    return end.rstrip().endswith(b"\n}") if name.endswith(".ipynb") else bool(end)
 
 
 ENTRIES = (
@@ -59,7 +64,7 @@ ENTRIES = (
         title="Notebook checkpoints",
         risk="irreversible",
         group="other",
-        note="Earlier versions of your files. One whose file is gone or empty is kept.",
+        note="Earlier versions of your files. One whose file is gone or cut short is kept.",
         sought=r"\.ipynb_checkpoints",
         layout=(
             Shelf(r"\.ipynb_checkpoints", (File(_CHECKPOINT.pattern, _has_its_original), THE_REST)),
@@ -104,10 +109,10 @@ ENTRIES = (
     Entry(
         key="jupyter-data",
         tool="Jupyter",
-        title="Jupyter's kernels and extensions",
+        title="Jupyter's own data",
         risk="keep",
         group="other",
-        note="To remove a kernel from the launcher, run: jupyter kernelspec remove NAME",
+        note="Kernels, extensions and trust. To remove a kernel: jupyter kernelspec remove NAME",
         places=_JUPYTER_DATA,
         layout=(Leave("runtime"), Show(".+")),
         source="jupyter_core, paths.py",

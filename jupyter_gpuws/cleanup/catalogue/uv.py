@@ -6,7 +6,7 @@ import time
 from jupyter_gpuws.cleanup.catalogue.packages import DOWNLOADED_AGAIN
 from jupyter_gpuws.cleanup.entry import Entry
 from jupyter_gpuws.cleanup.guard import Fence
-from jupyter_gpuws.cleanup.link_search import find_link_into
+from jupyter_gpuws.cleanup.link_search import find_kernel_in, find_link_into
 from jupyter_gpuws.cleanup.places import (
     in_cache_home,
     in_config_home,
@@ -60,6 +60,8 @@ def _unless_linked_to(site: Site, fence: Fence, plan: Plan) -> Plan:
     for variables in surroundings.environments:
         if "symlink" in (variables.get("UV_LINK_MODE"), *_LINK_MODES.find(variables)):
             return plan.blocked_by("uv's link mode is symlink, so environments need these files")
+    if kernel := find_kernel_in(site.path, surroundings):
+        return plan.blocked_by(f"the Jupyter kernel {kernel} is installed in it, and would break")
     # A flag leaves no trace, so every link is looked at. A preview need not wait for them all.
     give_up_at = None if surroundings.deleting else time.monotonic() + _PREVIEW_SEARCH_SECONDS
     if link := find_link_into(site.path, surroundings, give_up_at):

@@ -1,6 +1,7 @@
 """A save that runs out of room must leave the file and its checkpoint as they were."""
 
 import os
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
@@ -11,7 +12,7 @@ from jupyter_server.services.contents.filecheckpoints import AsyncFileCheckpoint
 from jupyter_server.services.contents.fileio import path_to_intermediate
 
 from jupyter_gpuws.server.rescue.failures import not_saved
-from jupyter_gpuws.server.rescue.probe import NEEDED_BYTES, is_out_of_room, probe
+from jupyter_gpuws.server.rescue.probe import is_out_of_room
 
 
 def guard_saving(contents: Any) -> None:
@@ -21,6 +22,7 @@ def guard_saving(contents: Any) -> None:
         checkpoints: Any = contents.checkpoints
         checkpoints.list_checkpoints = partial(_list_checkpoints, checkpoints.list_checkpoints)
         checkpoints.create_checkpoint = partial(_create_checkpoint, checkpoints.create_checkpoint)
+        checkpoints._copy = partial(_copy, checkpoints, checkpoints._copy)
 
 
 @contextmanager
@@ -60,8 +62,22 @@ async def _list_checkpoints(list_them: Callable[[str], Any], path: str) -> Any:
 async def _create_checkpoint(
     create: Callable[[Any, str], Any], contents_mgr: Any, path: str
 ) -> Any:
-    """Lab makes one as it opens a file. An empty one would wipe that file on "Revert"."""
-    source = contents_mgr._get_os_path(path)
-    if os.path.isfile(source) and probe(source, min(os.path.getsize(source), NEEDED_BYTES), 2):
-        raise not_saved(403)  # which Lab takes as a read-only disk, and carries on
-    return await ensure_async(create(contents_mgr, path))
+    try:
+        return await ensure_async(create(contents_mgr, path))
+    except OSError as error:
+        if not is_out_of_room(error):
+            raise
+        raise not_saved(403) from error  # which Lab takes as a read-only disk, and carries on
+
+
+async def _copy(
+    checkpoints: Any, copy: Callable[[str, str], Any], source: str, target: str
+) -> None:
+    """Jupyter copies straight over the last checkpoint. "Revert" would restore a stump."""
+    folder = os.path.dirname(target)
+    if not folder.endswith(os.path.normpath(checkpoints.checkpoint_dir)):
+        await copy(source, target)  # a restoration: if it fails, the checkpoint is still whole
+        return
+    with tempfile.TemporaryDirectory(prefix=".gpuws-", dir=folder) as drafts:
+        await copy(source, os.path.join(drafts, "draft"))
+        os.replace(os.path.join(drafts, "draft"), target)

@@ -140,7 +140,7 @@ function TheRest(props: { caches: ICaches }): JSX.Element {
     isWithin(item.path, joinPath(workspace.home, '.local'));
   return (
     <>
-      <Choice title={trans.__('Models and data')} items={models} />
+      <Choice title={trans.__('Models and data sets')} items={models} />
       <Choice
         title={trans.__('More to delete')}
         items={others.filter(item => item.risk !== 'keep')}
