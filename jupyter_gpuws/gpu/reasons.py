@@ -19,11 +19,24 @@ NO_ACCESS = "This session is not allowed to use the GPUs. Ask whoever runs this 
 GPU_LOST = "This GPU has stopped answering. Tell whoever runs this machine."
 GPU_NEEDS_RESET = "This GPU needs a reset. Tell whoever runs this machine."
 
+ORDER_BY_SPEED = (
+    "These GPUs differ, and CUDA counts from the fastest, so its numbers may not be the ones shown. "
+    "Set CUDA_DEVICE_ORDER=PCI_BUS_ID, or name GPUs by their UUIDs."
+)
+ORDER_AFTER_LOSS = (
+    "One GPU is not answering, so CUDA's numbers may not be the ones shown. "
+    "Name GPUs by their UUIDs."
+)
+
 # `{}` stands for the names of the missing figures.
 NOT_REPORTED = "This GPU does not report its {}."
 NOT_ALLOWED = "This session is not allowed to see its {}."
 TOO_OLD = "The driver is too old to report its {}."
 GARBLED = "The driver garbled its {}."
+
+
+def all_hidden(value: str) -> str:
+    return f"CUDA_VISIBLE_DEVICES is {value[:200]!r}, which hides every GPU."
 
 
 def driver_failed(detail: str) -> str:

@@ -9,7 +9,7 @@ from functools import partial
 from jupyter_gpuws.errors import Unresponsive, WorkspaceError
 from jupyter_gpuws.gpu import owners, reasons
 from jupyter_gpuws.gpu.types import GpuStatus
-from jupyter_gpuws.gpu.visibility import with_visibility
+from jupyter_gpuws.gpu.visibility import as_seen_with
 from jupyter_gpuws.host import child
 from jupyter_gpuws.host.kernel import Kernel
 from jupyter_gpuws.host.platform import require_linux
@@ -28,7 +28,7 @@ def read_gpus(kernels: Sequence[Kernel] = ()) -> GpuStatus:
         return GpuStatus("unresponsive", reasons.UNRESPONSIVE, None, None, (), time.time())
     except (WorkspaceError, OSError) as error:
         return GpuStatus("error", f"Could not read the GPUs. {error}", None, None, (), time.time())
-    return replace(status, gpus=with_visibility(status.gpus, os.environ))
+    return as_seen_with(status, os.environ)
 
 
 def _sample(kernels: Sequence[Kernel], trust_pids: bool) -> GpuStatus:

@@ -4,17 +4,46 @@ from dataclasses import dataclass
 from typing import Literal
 
 GpuState = Literal["ok", "no-driver", "no-device", "driver-mismatch", "unresponsive", "error"]
+OwnerKind = Literal[
+    "notebook", "console", "kernel", "terminal", "server", "user", "other-user", "unattributed"
+]
 
 
 @dataclass(frozen=True)
 class GpuProcess:
-    """`pid` is the driver's number for it, which inside a container is the host's."""
+    """The `pid` of an unattributed process is the driver's number for it, and means nothing here.
+
+    `only_open` is for a process in a container that has the device open: its memory, if it holds
+    any, is among the unattributed. An `orphaned` one is the user's own, and can be ended.
+    """
 
     pid: int
     name: str | None = None
     memory_bytes: int | None = None
     kernel_id: str | None = None
     notebook: str | None = None
+    owner: OwnerKind = "unattributed"
+    terminal: str | None = None
+    idle_seconds: float | None = None
+    command: str | None = None
+    started_at: float | None = None
+    orphaned: bool = False
+    only_open: bool = False
+    slice_index: int | None = None
+
+
+@dataclass(frozen=True)
+class GpuSlice:
+    """A MIG instance."""
+
+    index: int
+    uuid: str | None = None
+    name: str | None = None
+    visible: bool | None = None
+    memory_used_bytes: int | None = None
+    memory_total_bytes: int | None = None
+    gpu_instance: int | None = None
+    compute_instance: int | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +62,11 @@ class Gpu:
     power_watts: float | None = None
     problem: str | None = None
     processes: tuple[GpuProcess, ...] = ()
+    vendor: Literal["nvidia", "amd"] = "nvidia"
+    cuda_index: int | None = None
+    unified_memory: bool = False
+    warnings: tuple[str, ...] = ()
+    slices: tuple[GpuSlice, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,3 +79,4 @@ class GpuStatus:
     cuda_version: str | None
     gpus: tuple[Gpu, ...]
     sampled_at: float
+    notes: tuple[str, ...] = ()
