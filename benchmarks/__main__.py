@@ -5,13 +5,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import deleting, responsiveness, startup
+from benchmarks import deleting, gpus, responsiveness, startup
 from tests.fence import fenced_environment
 
 BENCHMARKS = {
     "scan-latency": responsiveness.during_a_scan,
     "trash-latency": responsiveness.with_a_large_trash,
     "delete": deleting.against_rm,
+    "gpu-sample": gpus.a_sample,
+    "gpu-command": gpus.the_command,
+    "open-panel": gpus.an_open_panel,
     "server-start": startup.server,
     "kernel-start": startup.kernel,
 }

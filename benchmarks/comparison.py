@@ -1,3 +1,7 @@
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -28,3 +32,18 @@ class Comparison:
             f"{(self.ours - self.peer) * 1000:+.1f} ms, {self.ours / self.peer:.2f}x "
             f"({target}{'' if self.is_met else ': MISSED'})"
         )
+
+
+def interleaved(rounds: int, *work: Callable[[], object]) -> list[float]:
+    """The median seconds of each, after a round that warms the caches."""
+    times: list[list[float]] = [[] for _ in work]
+    for _ in range(rounds + 1):
+        for each, taken in zip(work, times, strict=True):
+            started = time.perf_counter()
+            each()
+            taken.append(time.perf_counter() - started)
+    return [statistics.median(taken[1:]) for taken in times]
+
+
+def command(*words: object) -> Callable[[], object]:
+    return lambda: subprocess.run([*map(str, words)], stdout=subprocess.DEVNULL, check=True)

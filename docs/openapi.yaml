@@ -36,6 +36,14 @@ paths:
           description: Its figures, and a page of its children, largest first
           content: { application/json: { schema: { $ref: "#/components/schemas/Disk" } } }
         default: { $ref: "#/components/responses/Error" }
+  /limit:
+    get:
+      summary: How much room the first root has, without a scan (read)
+      responses:
+        "200":
+          description: Its limit, at most 10 seconds old
+          content: { application/json: { schema: { $ref: "#/components/schemas/DiskLimit" } } }
+        default: { $ref: "#/components/responses/Error" }
   /scans:
     post:
       summary: Scan again, or join the scan that is running (read)
@@ -156,10 +164,50 @@ paths:
   /gpu:
     get:
       summary: The GPUs and their processes (read)
+      parameters:
+        - name: kernel
+          in: query
+          description: The id of the kernel that `visible` is for. By default it is for the server.
+          schema: { type: string }
       responses:
         "200":
           description: Their state, which may be that there are none
           content: { application/json: { schema: { $ref: "#/components/schemas/GpuStatus" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /gpu-history:
+    get:
+      summary: The samples of the last ten minutes; there are none while nobody asks (read)
+      responses:
+        "200":
+          description: For each GPU, three lists that run in step
+          content: { application/json: { schema: { $ref: "#/components/schemas/GpuHistory" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /releases:
+    post:
+      summary: Stop or restart a kernel (write; also write on `kernels`), or end an orphan (write)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - type: object
+                  additionalProperties: false
+                  required: [action, kernel_id]
+                  properties:
+                    action: { enum: [stop, restart] }
+                    kernel_id: { type: string }
+                - type: object
+                  additionalProperties: false
+                  required: [action, pid, started_at]
+                  properties:
+                    action: { const: end }
+                    pid: { type: integer }
+                    started_at: { type: number, description: As `GET gpu` gave it. }
+      responses:
+        "200":
+          description: It is done
+          content: { application/json: { schema: { $ref: "#/components/schemas/Release" } } }
         default: { $ref: "#/components/responses/Error" }
   /versions:
     get:
@@ -440,6 +488,7 @@ components:
         cuda_version: { type: [string, "null"], description: The newest that the driver supports. }
         gpus: { type: array, items: { $ref: "#/components/schemas/Gpu" } }
         sampled_at: { type: number }
+        notes: { type: array, items: { type: string }, description: About numbering and owners. }
     Gpu:
       type: object
       required:
@@ -458,15 +507,65 @@ components:
         power_watts: { type: [number, "null"] }
         problem: { type: [string, "null"] }
         processes: { type: array, items: { $ref: "#/components/schemas/GpuProcess" } }
+        vendor: { enum: [nvidia, amd] }
+        cuda_index: { type: [integer, "null"], description: "The N of `cuda:N`, where certain." }
+        unified_memory: { type: boolean }
+        warnings: { type: array, items: { type: string }, description: Throttling and ECC errors. }
+        slices: { type: array, items: { $ref: "#/components/schemas/GpuSlice" } }
+    GpuSlice:
+      type: object
+      required: [index, uuid, name, visible, memory_used_bytes, memory_total_bytes]
+      properties:
+        index: { type: integer }
+        uuid: { type: [string, "null"] }
+        name: { type: [string, "null"] }
+        visible: { type: [boolean, "null"] }
+        memory_used_bytes: { type: [integer, "null"] }
+        memory_total_bytes: { type: [integer, "null"] }
+        gpu_instance: { type: [integer, "null"] }
+        compute_instance: { type: [integer, "null"] }
     GpuProcess:
       type: object
       required: [pid, name, memory_bytes, kernel_id, notebook]
       properties:
-        pid: { type: integer }
+        pid: { type: integer, description: "If unattributed, the driver's number for it." }
         name: { type: [string, "null"] }
         memory_bytes: { type: [integer, "null"] }
         kernel_id: { type: [string, "null"] }
-        notebook: { type: [string, "null"] }
+        notebook:
+          type: [string, "null"]
+          description: A notebook's path or a console's name; for an orphan, the one that left it.
+        owner: { enum: [notebook, console, kernel, terminal, server, user, other-user, unattributed] }
+        terminal: { type: [string, "null"] }
+        idle_seconds: { type: [number, "null"], description: Of its kernel; 0 while that is busy. }
+        command: { type: [string, "null"], description: The first 300 characters. }
+        started_at: { type: [number, "null"] }
+        orphaned: { type: boolean, description: Whether it can be ended. }
+        only_open: { type: boolean, description: It has the device open; its memory is unknown. }
+        slice_index: { type: [integer, "null"] }
+    GpuHistory:
+      type: object
+      required: [gpus]
+      properties:
+        gpus:
+          type: array
+          items:
+            type: object
+            required: [index, uuid, at, utilization_percent, memory_used_bytes]
+            properties:
+              index: { type: integer }
+              uuid: { type: [string, "null"] }
+              at: { type: array, items: { type: number } }
+              utilization_percent: { type: array, items: { type: [number, "null"] } }
+              memory_used_bytes: { type: array, items: { type: [integer, "null"] } }
+    Release:
+      type: object
+      required: [action, done, kernel_id, pid]
+      properties:
+        action: { enum: [stop, restart, end] }
+        done: { type: boolean }
+        kernel_id: { type: [string, "null"] }
+        pid: { type: [integer, "null"] }
     Versions:
       type: object
       required: [python, components]

@@ -7,6 +7,7 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.fakes.nvml import stand_in_environment
 from tests.fence import fenced_environment
 
 settings.register_profile(
@@ -57,3 +58,24 @@ def mount():
     yield make
     for path in reversed(made):
         subprocess.run(["umount", "--lazy", path], check=True)
+
+
+@pytest.fixture
+def use(monkeypatch):
+    def set_variables(variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+
+    return set_variables
+
+
+@pytest.fixture
+def stand_in(tmp_path, use):
+    """Gives this test's children the GPUs that it is called with. Returns the library's folder."""
+
+    def install(*gpus, **scenario):
+        folder = tmp_path / "nvml"
+        use(stand_in_environment(folder, *gpus, **scenario))
+        return folder
+
+    return install

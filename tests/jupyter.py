@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 BASE_URL = "/user/ada/"
 _OFFLINE = [
     "--LabApp.news_url=None",
@@ -68,7 +70,9 @@ def jupyter(
         _wait_until_up(server, log)
         yield server
     finally:
-        process.send_signal(signal.SIGTERM)
+        # `unshare --fork` ignores the signal, and waits for the server inside it.
+        inside = psutil.Process(process.pid).children() if "--fork" in prefix else []
+        next(iter(inside), process).send_signal(signal.SIGTERM)
         try:
             process.wait(30)
         finally:

@@ -32,6 +32,15 @@ def bound_by_permissions() -> list[str]:
     return prefix
 
 
+def in_namespaces(*kinds, setup="true") -> list[str]:
+    """A prefix that runs a command in new namespaces, after the shell lines of `setup`."""
+    as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
+    prefix = ["unshare", *as_root, *kinds, "sh", "-ec", f'{setup}\nexec "$@"', "sh"]
+    if not shutil.which("unshare") or subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("this user cannot make such namespaces")
+    return prefix
+
+
 def gpuws(*arguments, prefix=(), **options) -> subprocess.CompletedProcess:
     options.setdefault("stdin", subprocess.DEVNULL)
     command = [*prefix, *GPUWS, *map(str, arguments)]

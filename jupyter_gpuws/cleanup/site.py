@@ -18,6 +18,7 @@ from jupyter_gpuws.host.child import Task
 from jupyter_gpuws.host.environments import kernel_environments
 from jupyter_gpuws.host.kernel import Kernel
 from jupyter_gpuws.host.open_files import OpenFiles
+from jupyter_gpuws.host.ownership import describe_holder
 from jupyter_gpuws.settings import Settings
 
 
@@ -63,9 +64,7 @@ class Surroundings:
         return None
 
     def name_of(self, pid: int) -> str:
-        from jupyter_gpuws.host.processes import owner_of  # psutil is slow to import
-
-        return str(owner_of(pid, self.scope.kernels))
+        return describe_holder(pid, self.scope.kernels)
 
     def forget_users(self) -> None:
         self._users, self._open_files = {}, None

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from jupyter_gpuws import __version__
-from jupyter_gpuws.subjects.arguments import add_subjects
+from jupyter_gpuws.subjects.arguments import add_subjects, parse
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     add_subjects(parser)
-    arguments = parser.parse_args(argv)
+    arguments = parse(parser, argv)
 
     from jupyter_gpuws.cli.session import run  # only now, so that --help waits for no import
 

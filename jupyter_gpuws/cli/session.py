@@ -4,14 +4,9 @@ import os
 import sys
 from argparse import Namespace
 
-from jupyter_gpuws.cleanup.types import CleanResult
 from jupyter_gpuws.cli.terminal import Terminal
 from jupyter_gpuws.errors import BadRequest, BadSettings, WorkspaceError
 from jupyter_gpuws.host.launching import allow_forking
-from jupyter_gpuws.render.caches import summarise_caches
-from jupyter_gpuws.render.disk import describe_disk
-from jupyter_gpuws.render.document import Line
-from jupyter_gpuws.render.machine import describe_gpus, describe_versions
 from jupyter_gpuws.settings import load_settings
 from jupyter_gpuws.subjects.answer import Answer, Proposal
 from jupyter_gpuws.subjects.dispatch import answer
@@ -21,14 +16,16 @@ FAILED = 1
 WRONG_CALL = 2
 INTERRUPTED = 130
 
-_OVERVIEW_ENTRIES = 5
-_DECLINED = Answer(CleanResult(False, 0, ()), [Line("Nothing was deleted.")])
-
 
 def run(arguments: Namespace) -> int:
     allow_forking()
     terminal = Terminal(as_json=arguments.json)
     try:
+        if arguments.watch:
+            from jupyter_gpuws.cli.watching import keep_showing
+
+            keep_showing(terminal)
+            return 0
         with terminal:
             final = _converse(terminal, arguments)
             terminal.show(final.result, final.document)
@@ -48,8 +45,10 @@ def run(arguments: Namespace) -> int:
 def _converse(terminal: Terminal, arguments: Namespace) -> Answer:
     workspace = Workspace(load_settings(), on_progress=terminal.progress, stop=terminal.stop)
     if arguments.subject is None:
-        return _overview(workspace)
-    if arguments.deletes and not arguments.dry_run:
+        from jupyter_gpuws.subjects.overview import with_scan
+
+        return with_scan(workspace)
+    if arguments.needs_consent and not arguments.dry_run:
         workspace.require_writable()
         if not arguments.yes:
             terminal.require_interactive()
@@ -57,20 +56,5 @@ def _converse(terminal: Terminal, arguments: Namespace) -> Answer:
     if not isinstance(first, Proposal):
         return first
     if terminal.stop.is_set() or not terminal.confirm(first.preview.document, f"{first.label}?"):
-        return _DECLINED
+        return first.declined
     return first.accept(workspace)
-
-
-def _overview(workspace: Workspace) -> Answer:
-    usage = workspace.disk(top=_OVERVIEW_ENTRIES)
-    caches = workspace.inventory().caches
-    gpus = workspace.gpus()
-    versions = workspace.versions(gpus)
-    return Answer(
-        {"disk": usage, "caches": caches, "gpu": gpus, "versions": versions},
-        describe_disk(usage)
-        + summarise_caches(caches)
-        + describe_gpus(gpus)
-        + describe_versions(versions, brief=True),
-        not usage.problem_count,
-    )

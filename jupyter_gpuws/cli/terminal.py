@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, TextIO
 from jupyter_gpuws.errors import BadRequest
 from jupyter_gpuws.render.data import to_json
 from jupyter_gpuws.render.document import Document
-from jupyter_gpuws.render.progress import describe_progress
 from jupyter_gpuws.render.words import printable
 
 if TYPE_CHECKING:
@@ -36,6 +35,8 @@ class Terminal:
         from rich.console import Console
         from rich.text import Text
 
+        from jupyter_gpuws.render.progress import describe_progress
+
         text = Text(describe_progress(progress))
         if self._status is None:
             self._status = Console(stderr=True).status(text)
@@ -54,7 +55,7 @@ class Terminal:
 
     def require_interactive(self) -> None:
         if not (sys.stdin and sys.stdin.isatty()):
-            raise BadRequest("There is no terminal to ask in. Add --yes to delete, or --dry-run.")
+            raise BadRequest("There is no terminal to ask in. Add --yes to go ahead, or --dry-run.")
 
     def confirm(self, preview: Document, question: str) -> bool:
         self._end_progress()
@@ -69,10 +70,14 @@ class Terminal:
 
 
 def _write(document: Document, stream: TextIO) -> None:
+    print(text_for(document, stream), file=stream, flush=True)
+
+
+def text_for(document: Document, stream: TextIO) -> str:
     from jupyter_gpuws.render.text import to_text  # JSON callers do not wait for rich
 
     width = shutil.get_terminal_size().columns if stream.isatty() else None
     colour = stream.isatty() and not os.environ.get("NO_COLOR")
     text = to_text(document, width=width, colour=colour)
     encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+    return text.encode(encoding, "replace").decode(encoding)

@@ -1,14 +1,26 @@
-"""Says whose each GPU process is, where the driver's pids can be trusted."""
+"""Says whose each GPU process is, as far as there is evidence for it."""
 
 import os
-from collections.abc import Sequence
+import shlex
+import time
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from jupyter_gpuws.gpu import amd
+from jupyter_gpuws.gpu.holders import WSL_DEVICE, Holder
 from jupyter_gpuws.gpu.types import Gpu, GpuProcess
-from jupyter_gpuws.host.kernel import Kernel
+from jupyter_gpuws.host.kernel import Server
+from jupyter_gpuws.host.ownership import Tracer
+from jupyter_gpuws.host.processes import command_of, read_entry
+
+if TYPE_CHECKING:
+    from jupyter_gpuws.gpu.nvml_device import Device
 
 # The kernel gives the first pid namespace a fixed inode number, PROC_PID_INIT_INO.
 _INITIAL_PID_NAMESPACE = "pid:[4026531836]"
+_LONGEST_COMMAND = 300
+_LESS_THAN_A_CONTEXT = 64 * 2**20
 
 
 def in_initial_pid_namespace() -> bool:
@@ -19,13 +31,87 @@ def in_initial_pid_namespace() -> bool:
         return False
 
 
-def with_owners(gpu: Gpu, kernels: Sequence[Kernel]) -> Gpu:
-    return replace(gpu, processes=tuple(_named(process, kernels) for process in gpu.processes))
+class Owners:
+    """For one sample."""
+
+    def __init__(self, server: Server) -> None:
+        self._tracer = Tracer(server)
+
+    def on_host(self, device: "Device") -> Gpu:
+        return _with(device.gpu, (self._process(*listed) for listed in device.listed))
+
+    def in_container(self, device: "Device", holders: Sequence[Holder]) -> Gpu:
+        """Newer drivers give our own pids. We believe one only if it has this device open."""
+        files = {f"/dev/nvidia{device.minor}", WSL_DEVICE}
+        holding = {each.pid: each for each in holders if files & set(each.files.values())}
+        processes = [
+            self._process(*listed)
+            if listed.pid in holding
+            else GpuProcess(listed.pid, None, listed.memory_bytes, slice_index=listed.slice_index)
+            for listed in device.listed
+        ]
+        if _is_all_accounted_for(device.gpu, processes):
+            return _with(device.gpu, processes)
+        listed_pids = {listed.pid for listed in device.listed}
+        for pid, holder in holding.items():
+            process = self._tracer.family.get(pid)
+            # A forked worker inherits its parent's descriptors.
+            if process and pid not in listed_pids and process.parent not in holding:
+                processes.append(replace(self._process(pid, None, holder.computes), only_open=True))
+        return _with(device.gpu, processes)
+
+    def of_amd(self, card: amd.Card, holders: Sequence[Holder]) -> Gpu:
+        processes = []
+        holding = {each.pid: each for each in holders if card.nodes & set(each.files.values())}
+        for pid, holder in holding.items():
+            numbers = [number for number, path in holder.files.items() if path in card.nodes]
+            memory = amd.memory_held(read_entry(pid, f"fdinfo/{n}").decode() for n in numbers)
+            process = self._tracer.family.get(pid)
+            if process and memory != 0 and not _inherited(holder, holding.get(process.parent)):
+                found = self._process(pid, memory, holder.computes)
+                processes.append(replace(found, only_open=memory is None))
+        return _with(card.gpu, processes)
+
+    def _process(
+        self, pid: int, memory: int | None, computes: bool, slice_index: int | None = None
+    ) -> GpuProcess:
+        owner, process = self._tracer.owner_of(pid), self._tracer.family.get(pid)
+        if process is None or owner.kind == "other-user":
+            return GpuProcess(pid, None, memory, owner=owner.kind, slice_index=slice_index)
+        kernel = owner.kernel
+        idle = None
+        if kernel and kernel.last_activity is not None:
+            idle = 0.0 if kernel.busy else max(time.time() - kernel.last_activity, 0.001)
+        # A kernel's command line says nothing, and a server's may hold its token.
+        has_command = owner.kind != "server" and not (kernel and kernel.pid == pid)
+        return GpuProcess(
+            pid=pid,
+            name=process.name,
+            memory_bytes=memory,
+            kernel_id=kernel.id if kernel else None,
+            notebook=owner.notebook,
+            owner=owner.kind,
+            terminal=owner.terminal,
+            idle_seconds=idle,
+            command=shlex.join(command_of(pid))[:_LONGEST_COMMAND] if has_command else None,
+            started_at=process.started_at,
+            orphaned=owner.kind == "user" and computes,
+            slice_index=slice_index,
+        )
 
 
-def _named(process: GpuProcess, kernels: Sequence[Kernel]) -> GpuProcess:
-    # Here, so that a machine without GPU processes does not load psutil for every sample.
-    from jupyter_gpuws.host.processes import owner_of
+def _inherited(holder: Holder, parent: Holder | None) -> bool:
+    return parent is not None and holder.files == parent.files
 
-    owner = owner_of(process.pid, kernels)
-    return replace(process, name=owner.name, kernel_id=owner.kernel_id, notebook=owner.notebook)
+
+def _is_all_accounted_for(gpu: Gpu, processes: Sequence[GpuProcess]) -> bool:
+    """CUDA opens every GPU, so an open file counts only where memory is left to explain."""
+    if gpu.memory_used_bytes is None or any(each.owner == "unattributed" for each in processes):
+        return False
+    held = sum(each.memory_bytes or 0 for each in processes)
+    return gpu.memory_used_bytes - held < _LESS_THAN_A_CONTEXT
+
+
+def _with(gpu: Gpu, processes: Iterable[GpuProcess]) -> Gpu:
+    largest_first = sorted(processes, key=lambda each: (-(each.memory_bytes or 0), each.pid))
+    return replace(gpu, processes=tuple(largest_first))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-NO_DRIVER = "No NVIDIA GPU driver is available here, so notebooks run on the CPU."
+NO_DRIVER = "No GPU driver is available here, so notebooks run on the CPU."
 NO_DEVICE = (
     "No GPU is available to this session, so notebooks run on the CPU. "
     "To use one, start a session or job that has a GPU."
@@ -19,9 +19,22 @@ NO_ACCESS = "This session is not allowed to use the GPUs. Ask whoever runs this 
 GPU_LOST = "This GPU has stopped answering. Tell whoever runs this machine."
 GPU_NEEDS_RESET = "This GPU needs a reset. Tell whoever runs this machine."
 
+DIVIDED = "It is divided into MIG slices, for which the driver gives no utilization."
+NO_SLICES = "It is in MIG mode, and none of its slices is given to this session."
+MEMORY_OF_SLICES = "The memory shown is that of the slices that you can see."
+
+AT_POWER_LIMIT = "It is running slower to stay under its power limit, as is usual at full load."
+TOO_HOT = "It is running slower because it is too hot. If this lasts, tell whoever runs it."
+POWER_BRAKE = "Its power supply is slowing it down. Tell whoever runs this machine."
+SLOWED_BY_HARDWARE = "It has slowed itself to half speed or less, because of heat or power."
+
+IN_CONTAINER = (
+    "Inside a container, the driver does not say whose the unattributed memory is. "
+    "It belongs to processes that have the GPU open, or to another container."
+)
 ORDER_BY_SPEED = (
-    "These GPUs differ, and CUDA counts from the fastest, so its numbers may not be the ones shown. "
-    "Set CUDA_DEVICE_ORDER=PCI_BUS_ID, or name GPUs by their UUIDs."
+    "These GPUs differ, and CUDA counts from the fastest, so its numbers may not be the ones "
+    "shown. Set CUDA_DEVICE_ORDER=PCI_BUS_ID, or name GPUs by their UUIDs."
 )
 ORDER_AFTER_LOSS = (
     "One GPU is not answering, so CUDA's numbers may not be the ones shown. "
@@ -33,6 +46,14 @@ NOT_REPORTED = "This GPU does not report its {}."
 NOT_ALLOWED = "This session is not allowed to see its {}."
 TOO_OLD = "The driver is too old to report its {}."
 GARBLED = "The driver garbled its {}."
+
+
+def memory_errors(count: int) -> str:
+    errors = "1 uncorrected error" if count == 1 else f"{count:,} uncorrected errors"
+    return (
+        f"Its memory has had {errors} (ECC), so jobs may crash or compute wrong results. "
+        "Tell whoever runs this machine."
+    )
 
 
 def all_hidden(value: str) -> str:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from jupyter_gpuws.host.ownership import OwnerKind
+
 GpuState = Literal["ok", "no-driver", "no-device", "driver-mismatch", "unresponsive", "error"]
-OwnerKind = Literal[
-    "notebook", "console", "kernel", "terminal", "server", "user", "other-user", "unattributed"
-]
 
 
 @dataclass(frozen=True)
@@ -15,6 +14,7 @@ class GpuProcess:
 
     `only_open` is for a process in a container that has the device open: its memory, if it holds
     any, is among the unattributed. An `orphaned` one is the user's own, and can be ended.
+    `idle_seconds` is its kernel's, and 0 while that is busy.
     """
 
     pid: int

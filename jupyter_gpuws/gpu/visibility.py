@@ -1,4 +1,4 @@
-"""Which GPUs CUDA lets a process use, and under which numbers. NVML itself ignores the variables."""
+"""Which GPUs CUDA lets a process use, and under which numbers. NVML ignores the variables."""
 
 import re
 from collections.abc import Mapping, Sequence

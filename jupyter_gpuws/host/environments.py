@@ -6,17 +6,16 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from jupyter_gpuws.host.open_files import other_processes
-
-_CONNECTION_FILE = re.compile(r"kernel-[\w.-]+\.json$")
+from jupyter_gpuws.host.ownership import CONNECTION_FILE
+from jupyter_gpuws.host.processes import command_of, is_ours, other_processes, variables_of
 
 
 def kernel_environments(known_pids: Iterable[int]) -> list[dict[str, str]]:
     """As the kernels started. A variable that a cell sets later cannot be seen from outside."""
-    found = [_variables(pid) for pid in known_pids]
+    found = [variables_of(pid) for pid in known_pids]
     for pid in other_processes():
-        if _is_ours(pid) and any(map(_CONNECTION_FILE.search, _words(pid, "cmdline"))):
-            variables = _variables(pid)
+        if is_ours(pid) and any(map(CONNECTION_FILE.search, command_of(pid))):
+            variables = variables_of(pid)
             # A kernel with another home belongs to another workspace, even under our user id.
             if variables.get("HOME") == os.environ.get("HOME"):
                 found.append(variables)
@@ -27,7 +26,7 @@ def running_prefixes() -> Iterator[tuple[str, int]]:
     """Each virtual or conda environment that a visible process runs from, with its pid."""
     for pid in other_processes():
         with suppress(OSError, IndexError):
-            variables, started_as = _variables(pid), _words(pid, "cmdline")[0]
+            variables, started_as = variables_of(pid), command_of(pid)[0]
             # A virtual environment's Python is a symlink, so `exe` alone would miss it.
             if "/" not in started_as:
                 started_as = shutil.which(started_as, path=variables.get("PATH", "")) or started_as
@@ -41,26 +40,7 @@ def running_prefixes() -> Iterator[tuple[str, int]]:
 def running_pythons() -> set[str]:
     """The versions that the user is running, named as in `python3.12`."""
     found = set()
-    for pid in filter(_is_ours, other_processes()):
+    for pid in filter(is_ours, other_processes()):
         with suppress(OSError):
             found.update(re.findall(r"/(python\d+\.\d+t?)$", os.readlink(f"/proc/{pid}/exe")))
     return found
-
-
-def _is_ours(pid: int) -> bool:
-    try:
-        return os.stat(f"/proc/{pid}").st_uid == os.geteuid()
-    except OSError:
-        return False
-
-
-def _variables(pid: int) -> dict[str, str]:
-    return dict(word.split("=", 1) for word in _words(pid, "environ") if "=" in word)
-
-
-def _words(pid: int, name: str) -> list[str]:
-    try:
-        with open(f"/proc/{pid}/{name}", "rb") as file:
-            return [os.fsdecode(word) for word in file.read().split(b"\0") if word]
-    except OSError:
-        return []

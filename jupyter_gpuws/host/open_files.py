@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from jupyter_gpuws.host.paths import is_within
+from jupyter_gpuws.host.processes import other_processes
 
 DELETED_SUFFIX = " (deleted)"
 
@@ -28,12 +29,6 @@ class OpenFiles:
                 users[path] = pid
                 path = os.path.dirname(path)
         return users
-
-
-def other_processes() -> list[int]:
-    return [
-        int(name) for name in os.listdir("/proc") if name.isdigit() and int(name) != os.getpid()
-    ]
 
 
 def descriptors(pid: int) -> Iterator[tuple[str, str]]:
@@ -65,11 +60,12 @@ def _paths_in_use(pid: int) -> Iterator[str]:
 
 def _is_listing(pid: int, number: str) -> bool:
     """A folder that is only being listed, as by our own scan, is not in use."""
-    with suppress(OSError), open(f"/proc/{pid}/fdinfo/{number}", "rb") as info:
-        for line in info:
-            if line.startswith(b"flags:"):
-                return bool(int(line.split()[1], 8) & os.O_DIRECTORY)
-    return False
+    try:
+        with open(f"/proc/{pid}/fdinfo/{number}", "rb") as info:
+            flags = [int(line.split()[1], 8) for line in info if line.startswith(b"flags:")]
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)  # so brief that it is over
+    return any(each & os.O_DIRECTORY for each in flags)
 
 
 class DeletedFile(NamedTuple):

@@ -1,33 +1,79 @@
-"""Names a process the way its user knows it: by its notebook, where it has one."""
+"""Processes as /proc shows them. psutil takes longer to trace one than a whole GPU sample may."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-
-import psutil
-
-from jupyter_gpuws.host.kernel import Kernel
+import os
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Owner:
+class Process(NamedTuple):
     pid: int
-    name: str | None = None
-    kernel_id: str | None = None
-    notebook: str | None = None
-
-    def __str__(self) -> str:
-        return self.notebook or f"{self.name or 'a process'} (pid {self.pid})"
+    name: str
+    parent: int
+    session: int
+    started_at: float
 
 
-def owner_of(pid: int, kernels: Sequence[Kernel]) -> Owner:
-    """`pid` must be of our own pid namespace. Children count towards the kernel above them."""
-    name = None
-    with suppress(psutil.Error):
-        process = psutil.Process(pid)
-        name = process.name()
-        lineage = {pid, *(parent.pid for parent in process.parents())}
-        for kernel in kernels:
-            if kernel.pid in lineage:
-                return Owner(pid, name, kernel.id, kernel.notebook)
-    return Owner(pid, name)
+def other_processes() -> list[int]:
+    pids = (int(name) for name in os.listdir("/proc") if name.isdigit())
+    return [pid for pid in pids if pid != os.getpid()]
+
+
+def read_process(pid: int) -> Process | None:
+    """None if it has ended, or is hidden from this user."""
+    start, _, rest = read_entry(pid, "stat").rpartition(b") ")
+    if not rest:
+        return None
+    fields = rest.split()
+    ticks = int(fields[19]) / os.sysconf("SC_CLK_TCK")
+    name = os.fsdecode(start.partition(b" (")[2])
+    return Process(pid, name, int(fields[1]), int(fields[3]), round(_boot_time() + ticks, 2))
+
+
+class Family:
+    """Reads each process once, however many descendants ask for it."""
+
+    def __init__(self) -> None:
+        self.get = cache(read_process)
+
+    def lineage(self, pid: int) -> Iterator[Process]:
+        """The process, then its ancestors."""
+        seen = set()
+        while pid and pid not in seen and (process := self.get(pid)):
+            yield process
+            seen.add(pid)
+            pid = process.parent
+
+
+def is_ours(pid: int) -> bool:
+    try:
+        return os.stat(f"/proc/{pid}").st_uid == os.geteuid()
+    except OSError:
+        return False
+
+
+def command_of(pid: int) -> list[str]:
+    return _words(pid, "cmdline")
+
+
+def variables_of(pid: int) -> dict[str, str]:
+    """As it started. A variable that it sets later cannot be seen from outside."""
+    return dict(word.split("=", 1) for word in _words(pid, "environ") if "=" in word)
+
+
+def read_entry(pid: int, name: str) -> bytes:
+    try:
+        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def _words(pid: int, name: str) -> list[str]:
+    return [os.fsdecode(word) for word in read_entry(pid, name).split(b"\0") if word]
+
+
+@cache
+def _boot_time() -> int:
+    with open("/proc/stat", "rb") as file:
+        return next((int(line.split()[1]) for line in file if line.startswith(b"btime ")), 0)

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import threading
 from argparse import Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from IPython.core.error import UsageError
+from IPython.core.getipython import get_ipython
 
 from jupyter_gpuws.errors import WorkspaceError
+from jupyter_gpuws.host.platform import require_linux
 from jupyter_gpuws.magics.arguments import parse_line
 from jupyter_gpuws.magics.output import Output
-from jupyter_gpuws.render.disk import describe_limit
-from jupyter_gpuws.render.document import Heading, Line
-from jupyter_gpuws.render.machine import describe_gpus, describe_versions
+from jupyter_gpuws.render.document import Line
 from jupyter_gpuws.render.words import printable
 from jupyter_gpuws.settings import load_settings
-from jupyter_gpuws.subjects.answer import Answer, Proposal
+from jupyter_gpuws.subjects.answer import Proposal
 from jupyter_gpuws.subjects.dispatch import answer
+from jupyter_gpuws.subjects.overview import without_scan
 from jupyter_gpuws.workspace.core import Workspace
 
 if TYPE_CHECKING:
@@ -27,15 +28,17 @@ if TYPE_CHECKING:
 
 
 def register(ipython: InteractiveShell) -> None:
-    for magic in (gpuinfo, diskinfo):
-        ipython.register_magic_function(magic, "line")
+    ipython.register_magic_function(gpuinfo, "line_cell")
+    ipython.register_magic_function(diskinfo, "line")
 
 
-def gpuinfo(line: str) -> None:
+def gpuinfo(line: str, cell: str | None = None) -> object:
     """Shows GPUs, versions and free disk space, or one subject in full.
 
     %gpuinfo                 GPUs, versions and a line of disk usage
-    %gpuinfo gpu             GPUs and their processes
+    %gpuinfo gpu             GPUs, and whose processes hold them
+    %gpuinfo --watch         the same, kept up to date while other cells run
+    %gpuinfo end PID         ends a process of yours that holds a GPU and has no notebook
     %gpuinfo versions        this kernel's GPU stack, and where each part was found
     %gpuinfo disk [PATH]     what fills a folder (default: home); also --depth N, --top N
     %gpuinfo caches          everything that cleanup knows, Trash included
@@ -44,20 +47,29 @@ def gpuinfo(line: str) -> None:
     %gpuinfo trash           the Trash; also `restore ID ...` and `empty [--older-than DAYS]`
     %gpuinfo delete PATH     a file or folder of your own, for good
     %gpuinfo history         what was deleted, and when
+    %%gpuinfo                runs the cell, then gives its time, peak GPU memory and utilization
 
     Running a cell deletes nothing unless it says --yes. Each takes --json.
     """
+    __tracebackhide__ = cell is not None
     arguments = parse_line(line)
     if arguments is None:
-        return
+        return None
     output, stop = Output(as_json=arguments.json), threading.Event()
+    if cell is not None:
+        return _measure(cell, output, arguments)
     try:
-        _show(Workspace(load_settings(), on_progress=output.progress, stop=stop), output, arguments)
+        if arguments.watch:
+            _watch(output)
+        else:
+            workspace = Workspace(load_settings(), on_progress=output.progress, stop=stop)
+            _show(workspace, output, arguments)
     except WorkspaceError as error:
         output.clear()
         raise UsageError(printable(str(error))) from None
     if stop.is_set():  # the partial result is shown, and Run All must still stop
         raise KeyboardInterrupt
+    return None
 
 
 def diskinfo(line: str) -> None:
@@ -68,38 +80,42 @@ def diskinfo(line: str) -> None:
     gpuinfo(f"disk {line}")
 
 
+def _measure(cell: str, output: Output, arguments: Namespace) -> object:
+    __tracebackhide__ = True
+    from jupyter_gpuws.magics.measuring import measure
+
+    if arguments.subject or arguments.watch:
+        raise UsageError("%%gpuinfo takes only --json. For a subject, use %gpuinfo with one %.")
+    return measure(cast("InteractiveShell", get_ipython()), cell, output)
+
+
+def _watch(output: Output) -> None:
+    require_linux()
+    if not output.is_live:
+        raise UsageError("--watch needs a notebook, and no --json. Here, run !gpuws gpu --watch")
+    from jupyter_gpuws.magics.watching import Watcher  # ipywidgets is slow to import
+
+    Watcher(cast("InteractiveShell", get_ipython())).show()
+
+
 def _show(workspace: Workspace, output: Output, arguments: Namespace) -> None:
-    undecided = arguments.deletes and not (arguments.yes or arguments.dry_run)
+    undecided = arguments.needs_consent and not (arguments.yes or arguments.dry_run)
     with_buttons = undecided and output.is_live and not workspace.settings.read_only
     if with_buttons and arguments.subject == "clean" and not arguments.ids:
         _buttons(output).offer_quick_wins(workspace)
         return
-    first = answer(workspace, arguments) if arguments.subject else _overview(workspace)
+    first = answer(workspace, arguments) if arguments.subject else without_scan(workspace)
     if not isinstance(first, Proposal):
         output.show(first.result, first.document)
     elif with_buttons:
         _buttons(output).offer(first)
     else:
         why = "The read_only setting is on." if workspace.settings.read_only else "It needs --yes."
-        nothing = Line(f"Nothing was deleted. {why}", "quiet")
-        output.show(first.preview.result, [*first.preview.document, nothing])
+        document = [*first.preview.document, *first.declined.document, Line(why, "quiet")]
+        output.show(first.preview.result, document)
 
 
 def _buttons(output: Output) -> Buttons:
     from jupyter_gpuws.magics.buttons import Buttons  # ipywidgets is slow to import
 
     return Buttons(output)
-
-
-def _overview(workspace: Workspace) -> Answer:
-    gpus = workspace.gpus()
-    versions, limit = workspace.versions(gpus), workspace.limit()
-    return Answer(
-        {"gpu": gpus, "versions": versions, "limit": limit},
-        [
-            *describe_gpus(gpus),
-            *describe_versions(versions, brief=True),
-            Heading("Storage", "%diskinfo shows what fills it"),
-            describe_limit(limit),
-        ],
-    )

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from IPython.core.error import UsageError
 
-from jupyter_gpuws.subjects.arguments import add_subjects
+from jupyter_gpuws.subjects.arguments import add_subjects, parse
 
 
 class _Parser(argparse.ArgumentParser):
@@ -19,7 +19,7 @@ def parse_line(line: str) -> argparse.Namespace | None:
     parser = _Parser(prog="%gpuinfo", allow_abbrev=False)
     add_subjects(parser)
     try:
-        return parser.parse_args(_words(line))
+        return parse(parser, _words(line))
     except SystemExit:
         return None
 

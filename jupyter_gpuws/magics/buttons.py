@@ -1,4 +1,4 @@
-"""The buttons under a preview. Each deletes only what the preview showed."""
+"""The buttons under a preview. Each does only what the preview showed."""
 
 import threading
 from collections.abc import Callable
@@ -17,9 +17,10 @@ from jupyter_gpuws.render.progress import describe_progress
 from jupyter_gpuws.settings import load_settings
 from jupyter_gpuws.subjects.answer import Answer, Proposal
 from jupyter_gpuws.subjects.changing import delete_items, propose_emptying
+from jupyter_gpuws.workspace.cleaning import Cleaning
 from jupyter_gpuws.workspace.core import Workspace
 
-_WITHOUT_WIDGETS = "Buttons need a running kernel. With --yes the magic deletes without them."
+_WITHOUT_WIDGETS = "Buttons need a running kernel. With --yes the magic goes ahead without them."
 
 
 class Buttons:
@@ -40,8 +41,8 @@ class Buttons:
             self._display()
 
     def _preview_quick_wins(self, workspace: Workspace) -> None:
-        caches = workspace.inventory().caches
-        trash = workspace.inventory(Focus("trash")).trash(limit=0)
+        caches = Cleaning(workspace).inventory().caches
+        trash = Cleaning(workspace).inventory(Focus("trash")).trash(limit=0)
         self._output.draw(describe_quick_wins(caches))
         buttons = []
         if safe := caches.one_click:

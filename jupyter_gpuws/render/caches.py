@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from jupyter_gpuws.cleanup.types import CacheItem, Caches, HeldFile
+from jupyter_gpuws.host.figures import size
 from jupyter_gpuws.render.document import Cell, Column, Document, Heading, Line, Row, Table
-from jupyter_gpuws.render.words import counted, last_use, short_path, short_paths, size
+from jupyter_gpuws.render.words import counted, last_use, short_path, short_paths
 
 # An item goes under the first heading that takes it.
 _HEADINGS: tuple[tuple[Heading, Callable[[CacheItem], bool]], ...] = (

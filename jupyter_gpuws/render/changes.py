@@ -7,8 +7,9 @@ from jupyter_gpuws.cleanup.types import (
     HistoryItem,
     RestoreResult,
 )
+from jupyter_gpuws.host.figures import size
 from jupyter_gpuws.render.document import Cell, Column, Document, Heading, Line, Row, Table
-from jupyter_gpuws.render.words import counted, date, short_path, short_paths, size
+from jupyter_gpuws.render.words import counted, date, short_path, short_paths
 
 _NAMED = 3
 

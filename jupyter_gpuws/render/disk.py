@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from jupyter_gpuws.disk.types import DiskEntry, DiskLimit, DiskUsage
+from jupyter_gpuws.host.figures import size
 from jupyter_gpuws.render.document import Bar, Cell, Column, Document, Heading, Line, Row, Table
-from jupyter_gpuws.render.words import counted, short_path, size
+from jupyter_gpuws.render.words import counted, short_path
 
 _NEARLY_FULL_PERCENT = 90
 _NAMED = 5

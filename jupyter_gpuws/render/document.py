@@ -38,18 +38,26 @@ class Bar:
 
 
 @dataclass(frozen=True)
+class Spark:
+    """Shares over time, the newest last. None is a gap."""
+
+    shares: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
 class Column:
     title: str
     kind: Literal["text", "figure", "code"] = "text"
 
 
-Row = list[str | Cell | Bar]
+Content = str | Cell | Bar | Spark
+Row = list[Content]
 
 
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[Column]
-    rows: Sequence[Sequence[str | Cell | Bar]]
+    rows: Sequence[Sequence[Content]]
 
 
 Block = Heading | Line | Table

@@ -2,7 +2,8 @@
 
 from jupyter_gpuws.cleanup.types import CleanProgress
 from jupyter_gpuws.disk.types import ScanProgress
-from jupyter_gpuws.render.words import counted, printable, size
+from jupyter_gpuws.host.figures import size
+from jupyter_gpuws.render.words import counted, printable
 
 
 def describe_progress(progress: object) -> str:

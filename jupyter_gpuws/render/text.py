@@ -6,11 +6,13 @@ from rich import table
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from jupyter_gpuws.render.document import Bar, Block, Cell, Document, Heading, Line
+from jupyter_gpuws.render.document import Bar, Block, Content, Document, Heading, Line, Spark
 from jupyter_gpuws.render.words import printable
 
 _STYLES = {"plain": "", "quiet": "dim", "good": "green", "warning": "yellow"}
 _BAR_CELLS = 10
+_SPARK_CELLS = 12
+_HEIGHTS = "▁▂▃▄▅▆▇█"
 _UNWRAPPED = 400
 
 
@@ -51,7 +53,18 @@ def _draw(block: Block) -> RenderableType:
     return drawn
 
 
-def _cell(cell: str | Cell | Bar) -> Text:
+def _spark(spark: Spark) -> str:
+    step = len(spark.shares) // _SPARK_CELLS
+    cells = ""
+    for start in range(0, len(spark.shares), step):
+        known = [share for share in spark.shares[start : start + step] if share is not None]
+        cells += _HEIGHTS[round(min(sum(known) / len(known), 1) * 7)] if known else " "
+    return cells
+
+
+def _cell(cell: Content) -> Text:
+    if isinstance(cell, Spark):
+        return Text(_spark(cell), "blue")
     if isinstance(cell, Bar):
         return Text("█" * round(cell.share * _BAR_CELLS), "blue")
     if isinstance(cell, str):

@@ -1,8 +1,9 @@
 """The Trash in words."""
 
 from jupyter_gpuws.cleanup.types import Trash
+from jupyter_gpuws.host.figures import size
 from jupyter_gpuws.render.document import Cell, Column, Document, Heading, Line, Row, Table
-from jupyter_gpuws.render.words import counted, date, short_path, short_paths, size
+from jupyter_gpuws.render.words import counted, date, short_path, short_paths
 
 _COLUMNS = (Column("Size", "figure"), Column("Trashed", "code"), Column("From"))
 

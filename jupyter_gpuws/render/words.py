@@ -1,24 +1,10 @@
-"""How figures and names are written. `labextension/src/format.ts` writes them in the same way."""
+"""How counts, dates and names are written. `labextension/src/format.ts` does the same."""
 
 import time
 import unicodedata
 
+from jupyter_gpuws.host.figures import UNKNOWN
 from jupyter_gpuws.host.paths import home_folder, is_within
-
-UNKNOWN = "n/a"
-_UNITS = ("KiB", "MiB", "GiB", "TiB", "PiB")
-
-
-def size(count: int | None) -> str:
-    if count is None:
-        return UNKNOWN
-    if count < 1024:
-        return f"{count} B"
-    for power, unit in enumerate(_UNITS, 1):
-        tenths = (count * 20 // 1024**power + 1) // 2  # halves round up, as in the browser
-        if tenths < 10240 or unit == _UNITS[-1]:
-            break
-    return f"{tenths / 10:.1f} {unit}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -51,8 +51,8 @@ class Handler(APIHandler):
     def service(self) -> Service:
         return self._get_service()
 
-    async def may(self, action: str) -> bool:
-        allowed = self.authorizer.is_authorized(self, self.current_user, action, self.auth_resource)
+    async def may(self, action: str, resource: str = auth_resource) -> bool:
+        allowed = self.authorizer.is_authorized(self, self.current_user, action, resource)
         return bool(await ensure_async(allowed))
 
     def reply(self, result: object, status: int = 200) -> None:
@@ -73,7 +73,7 @@ class Handler(APIHandler):
             # Ignoring a misspelt dry_run would delete.
             if name not in kinds:
                 raise errors.BadRequest(f"Unknown field {name[:80]!r}. Known: {', '.join(kinds)}.")
-            if type(value) is not kinds[name]:
+            if type(value) is not kinds[name] and (type(value), kinds[name]) != (int, float):
                 raise errors.BadRequest(f"{name} must be of type {kinds[name].__name__}.")
         return body
 

@@ -52,9 +52,9 @@ class CleanupsHandler(Handler):
     @authorized
     async def post(self) -> None:
         body = self.body(ids=list, confirm=bool, dry_run=bool)
-        workspace = await self.service.workspace()
-        work = workspace.cleanup(_ids(body), **body)
-        job = self.service.start(workspace, work, changes_files=not body.get("dry_run"))
+        cleaning = await self.service.cleaning()
+        work = cleaning.cleanup(_ids(body), **body)
+        job = self.service.start(cleaning, work, changes_files=not body.get("dry_run"))
         self.reply(job.describe(), 202)
 
 
@@ -62,9 +62,9 @@ class RestorationsHandler(Handler):
     @web.authenticated
     @authorized
     async def post(self) -> None:
-        workspace = await self.service.workspace()
-        work = workspace.restoration(_ids(self.body(ids=list)), in_roots=True)
-        self.reply(self.service.start(workspace, work, changes_files=True).describe(), 202)
+        cleaning = await self.service.cleaning()
+        work = cleaning.restoration(_ids(self.body(ids=list)), in_roots=True)
+        self.reply(self.service.start(cleaning, work, changes_files=True).describe(), 202)
 
 
 class DeletionsHandler(Handler):
@@ -74,9 +74,9 @@ class DeletionsHandler(Handler):
         body = self.body(path=str, id=str)
         if not body.get("path"):
             raise BadRequest("path must name the file or folder to delete.")
-        workspace = await self.service.workspace()
-        work = workspace.deletion(body["path"], body.get("id"))
-        self.reply(self.service.start(workspace, work, changes_files="id" in body).describe(), 202)
+        cleaning = await self.service.cleaning()
+        work = cleaning.deletion(body["path"], body.get("id"))
+        self.reply(self.service.start(cleaning, work, changes_files="id" in body).describe(), 202)
 
 
 class HistoryHandler(Handler):
@@ -108,7 +108,40 @@ class GpuHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.reply(await self.service.gpus.get())
+        self.reply(await self.service.gpus.get(self.get_query_argument("kernel", None)))
+
+
+class GpuHistoryHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        self.reply({"gpus": self.service.gpus.history.series()})
+
+
+class ReleasesHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        body = self.body(action=str, kernel_id=str, pid=int, started_at=float)
+        action = body.pop("action", None)
+        (await self.service.workspace()).require_writable()
+        if action == "end" and body.keys() == {"pid", "started_at"}:
+            self.reply(await self.service.gpus.end_process(**body))
+        elif action in ("stop", "restart") and body.keys() == {"kernel_id"}:
+            if not await self.may("write", "kernels"):
+                raise web.HTTPError(403, "User is not authorized to write on resource: kernels.")
+            self.reply(await self.service.gpus.release_kernel(**body, restart=action == "restart"))
+        else:
+            raise BadRequest(
+                "action must be stop or restart, with kernel_id; or end, with pid and started_at."
+            )
+
+
+class LimitHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        self.reply(await self.service.limit.get())
 
 
 class VersionsHandler(Handler):
@@ -131,6 +164,7 @@ def _ids(body: dict[str, Any]) -> list[object]:
 ROUTES: list[tuple[str, type[Handler]]] = [
     ("workspace", WorkspaceHandler),
     ("disk", DiskHandler),
+    ("limit", LimitHandler),
     ("scans", ScansHandler),
     ("caches", CachesHandler),
     ("trash", TrashHandler),
@@ -140,5 +174,7 @@ ROUTES: list[tuple[str, type[Handler]]] = [
     ("history", HistoryHandler),
     ("jobs/([^/]+)", JobHandler),
     ("gpu", GpuHandler),
+    ("gpu-history", GpuHistoryHandler),
+    ("releases", ReleasesHandler),
     ("versions", VersionsHandler),
 ]

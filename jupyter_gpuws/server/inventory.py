@@ -8,6 +8,7 @@ from jupyter_gpuws.cleanup.inventory import Focus, Inventory
 from jupyter_gpuws.errors import WorkspaceError
 from jupyter_gpuws.server.jobs import Job, Jobs
 from jupyter_gpuws.server.waiting import in_thread
+from jupyter_gpuws.workspace.cleaning import Cleaning
 from jupyter_gpuws.workspace.core import Workspace
 
 _PATIENCE_SECONDS = 1.5
@@ -56,7 +57,7 @@ class SharedInventory:
         started = time.monotonic()
         workspace = replace(await self._get_workspace(), on_progress=job.report, stop=job.stop)
         try:
-            inventory = await in_thread(lambda: workspace.inventory(self._focus))
+            inventory = await in_thread(lambda: Cleaning(workspace).inventory(self._focus))
         finally:
             job.progress = None
             if job is self._job and self._polled:

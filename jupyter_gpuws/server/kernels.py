@@ -1,24 +1,45 @@
-"""Turns the server's kernels and sessions into the plain records that the core takes."""
+"""Turns the server's kernels, sessions and terminals into the plain records that the core takes."""
 
-from typing import Any
+import os
+from typing import Any, Literal
 
 from jupyter_core.utils import ensure_async
 from jupyter_server.serverapp import ServerApp
 
-from jupyter_gpuws.host.kernel import Kernel
+from jupyter_gpuws.host.kernel import Kernel, Server, Terminal
+
+
+async def describe_server(server: ServerApp) -> Server:
+    manager = server.web_app.settings.get("terminal_manager")
+    terminals = getattr(manager, "terminals", {}).items()
+    return Server(
+        os.getpid(),
+        await list_kernels(server),
+        tuple(Terminal(name, terminal.ptyproc.pid) for name, terminal in terminals),
+    )
 
 
 async def list_kernels(server: ServerApp) -> tuple[Kernel, ...]:
     if server.gateway_config.gateway_enabled:  # they run elsewhere, and asking uses the network
         return ()
     sessions: Any = await ensure_async(server.session_manager.list_sessions())
-    notebooks = {each["kernel"]["id"]: each["path"] for each in sessions if each.get("kernel")}
+    # A console that shares a notebook's kernel does not name it.
+    consoles_first = sorted(sessions, key=lambda each: each["type"] != "console")
+    by_kernel = {each["kernel"]["id"]: each for each in consoles_first if each.get("kernel")}
     kernels = []
     for kernel_id in server.kernel_manager.list_kernel_ids():
         manager = server.kernel_manager.get_kernel(kernel_id)
         pid = getattr(getattr(manager, "provisioner", None), "pid", None)
         active = getattr(manager, "last_activity", None)
-        kernels.append(
-            Kernel(kernel_id, pid, notebooks.get(kernel_id), active and active.timestamp())
-        )
+        is_busy = getattr(manager, "execution_state", None) == "busy"
+        name, kind = _named_by(by_kernel.get(kernel_id))
+        kernels.append(Kernel(kernel_id, pid, name, active and active.timestamp(), kind, is_busy))
     return tuple(kernels)
+
+
+def _named_by(session: Any) -> tuple[str | None, Literal["notebook", "console", "kernel"]]:
+    if session is None:
+        return None, "kernel"
+    if session["type"] == "console":
+        return session["name"] or session["path"], "console"
+    return session["path"], "notebook"

@@ -11,8 +11,10 @@ from jupyter_gpuws import __version__
 from jupyter_gpuws.cleanup.inventory import Focus, Inventory
 from jupyter_gpuws.cleanup.journal import journal_folder
 from jupyter_gpuws.cleanup.types import Caches, CleanResult, History, RestoreResult, Trash
-from jupyter_gpuws.gpu.types import GpuStatus
+from jupyter_gpuws.disk.limit import read_limit
+from jupyter_gpuws.disk.types import DiskLimit
 from jupyter_gpuws.host.paths import home_folder
+from jupyter_gpuws.server.gpus import GpuMonitor
 from jupyter_gpuws.server.inventory import SharedInventory
 from jupyter_gpuws.server.jobs import Job, Jobs
 from jupyter_gpuws.server.kernels import list_kernels
@@ -21,8 +23,10 @@ from jupyter_gpuws.server.scans import Scans
 from jupyter_gpuws.server.waiting import SharedReading, in_thread
 from jupyter_gpuws.settings import Settings, load_settings
 from jupyter_gpuws.stack.types import Versions
+from jupyter_gpuws.workspace.cleaning import Cleaning
 from jupyter_gpuws.workspace.core import Work, Workspace
 from jupyter_gpuws.workspace.roots import find_roots
+from jupyter_gpuws.workspace.software import find_versions
 
 _KEPT_INVENTORIES = 8
 
@@ -38,7 +42,8 @@ class Service:
         self.jobs = Jobs(server.log)
         self.scans = Scans(find_roots(settings, server.root_dir), self.jobs)
         self._inventories: dict[Focus, SharedInventory] = {}
-        self.gpus = SharedReading(self._read_gpus, fresh_seconds=1)
+        self.gpus = GpuMonitor(server)
+        self.limit = SharedReading(self._read_limit, fresh_seconds=10)
         self.versions = SharedReading(self._read_versions, fresh_seconds=1)
 
     async def describe(self, *, may_write: bool) -> dict[str, object]:
@@ -61,7 +66,7 @@ class Service:
         return (await self._inventory(Focus("trash", older_than, newer_than))).trash(offset, limit)
 
     async def history(self, limit: int) -> History:
-        return await in_thread(partial(Workspace(self._settings).history, limit))
+        return await in_thread(partial(Cleaning(Workspace(self._settings)).history, limit))
 
     async def _inventory(self, focus: Focus) -> Inventory:
         shared = self._inventories.pop(focus, None) or SharedInventory(
@@ -75,11 +80,12 @@ class Service:
     async def rescan(self, path: str | None) -> Job:
         job = self.scans.start(path)
         self._expire_inventories(keep_figures=True)
+        self.limit.expire()
         return job
 
-    def start(self, workspace: Workspace, work: Work[Change], *, changes_files: bool) -> Job:
+    def start(self, cleaning: Cleaning, work: Work[Change], *, changes_files: bool) -> Job:
         async def run(job: Job) -> Change:
-            watched = replace(workspace, on_progress=job.report, stop=job.stop)
+            watched = replace(cleaning.workspace, on_progress=job.report, stop=job.stop)
             if not changes_files:
                 return await in_thread(partial(watched.run, work))
             async with self._one_change:
@@ -87,6 +93,7 @@ class Service:
                     result = await in_thread(partial(watched.run, work))
                 finally:
                     self._expire_inventories(keep_figures=False)
+                    self.limit.expire()
             await self.scans.update([*result.changed_folders, os.path.realpath(journal_folder())])
             return result
 
@@ -95,6 +102,10 @@ class Service:
     async def close(self) -> None:
         await self.jobs.cancel_all()
         await self.scans.close()
+        await self.gpus.close()
+
+    async def cleaning(self) -> Cleaning:
+        return Cleaning(await self.workspace())
 
     async def workspace(self) -> Workspace:
         """With the settings as they are now: a protection must not wait for a restart."""
@@ -110,9 +121,10 @@ class Service:
         for shared in self._inventories.values():
             shared.expire(keep_figures=keep_figures)
 
-    async def _read_gpus(self) -> GpuStatus:
-        return await in_thread(Workspace(self._settings, await list_kernels(self._server)).gpus)
+    async def _read_limit(self) -> DiskLimit:
+        """On a thread, since a child for each poll would cost more than all the rest."""
+        return await in_thread(partial(read_limit, next(iter(self.scans.roots), home_folder())))
 
     async def _read_versions(self) -> Versions:
         gpus = await self.gpus.get()
-        return await in_thread(lambda: Workspace(self._settings).versions(gpus))
+        return await in_thread(partial(find_versions, gpus))

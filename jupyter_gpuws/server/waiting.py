@@ -7,7 +7,11 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
+from jupyter_gpuws.errors import Unresponsive
+
 T = TypeVar("T")
+
+_PATIENCE_SECONDS = 20.0
 
 
 async def in_thread(function: Callable[[], T]) -> T:
@@ -37,7 +41,14 @@ class SharedReading(Generic[T]):
     async def get(self) -> T:
         if self._reading is None or (self._reading.done() and time.monotonic() > self._fresh_until):
             self._reading = asyncio.ensure_future(self._take())
-        return await asyncio.shield(self._reading)
+        reading = self._reading
+        await asyncio.wait([reading], timeout=_PATIENCE_SECONDS)
+        if not reading.done():  # it stays, so that threads do not pile up behind a dead mount
+            raise Unresponsive("The disk is not answering.")
+        return reading.result()
+
+    def expire(self) -> None:
+        self._fresh_until = 0.0
 
     async def _take(self) -> T:
         value = await self._read()

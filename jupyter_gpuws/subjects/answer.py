@@ -16,8 +16,9 @@ class Answer:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A deletion that waits for the user's word. Accepting it deletes only what `preview` shows."""
+    """A change that waits for the user's word. Accepting it does only what `preview` shows."""
 
     preview: Answer
     label: str
     accept: Callable[[Workspace], Answer]
+    declined: Answer

@@ -1,12 +1,14 @@
 """The subjects and their flags. It imports nothing, so that --help is instant."""
 
 import argparse
+from collections.abc import Sequence
 from typing import Any
 
 
 def add_subjects(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.set_defaults(yes=False, dry_run=False, deletes=False)
+    parser.add_argument("--watch", action="store_true", help="keep showing the GPUs")
+    parser.set_defaults(yes=False, dry_run=False, needs_consent=False)
     subjects = parser.add_subparsers(dest="subject", metavar="SUBJECT")
 
     disk = _add(subjects, "disk", "show what fills a folder, hidden entries included")
@@ -44,8 +46,21 @@ def add_subjects(parser: argparse.ArgumentParser) -> None:
     history = _add(subjects, "history", "show what was deleted and restored, and when")
     history.add_argument("--top", type=int, default=50, metavar="N", help="default: the last 50")
 
-    _add(subjects, "gpu", "show the GPUs and their processes")
+    gpu = _add(subjects, "gpu", "show the GPUs, and whose processes hold them")
+    gpu.add_argument("--watch", action="store_true", default=argparse.SUPPRESS, help="keep showing")
+
+    end = _add(subjects, "end", "end a process of your own that holds a GPU and has no notebook")
+    end.add_argument("pid", type=int)
+    _add_consent(end)
+
     _add(subjects, "versions", "show the versions of this Python's GPU stack")
+
+
+def parse(parser: argparse.ArgumentParser, words: Sequence[str] | None) -> argparse.Namespace:
+    arguments = parser.parse_args(words)
+    if arguments.watch and arguments.subject not in (None, "gpu"):
+        parser.error(f"--watch is for the GPUs, not for {arguments.subject}")
+    return arguments
 
 
 def _add(subjects: Any, name: str, summary: str) -> argparse.ArgumentParser:
@@ -58,8 +73,8 @@ def _add(subjects: Any, name: str, summary: str) -> argparse.ArgumentParser:
 
 
 def _add_consent(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(deletes=True)
-    parser.add_argument("--dry-run", action="store_true", help="only say what would be deleted")
+    parser.set_defaults(needs_consent=True)
+    parser.add_argument("--dry-run", action="store_true", help="only say what would happen")
     parser.add_argument("--yes", "-y", action="store_true", help="do not ask first")
 
 

@@ -7,21 +7,26 @@ from functools import partial
 
 from jupyter_gpuws.cleanup.inventory import Focus
 from jupyter_gpuws.cleanup.types import CleanResult, Trash
+from jupyter_gpuws.host.figures import size
 from jupyter_gpuws.render.changes import describe_clean, describe_restore
+from jupyter_gpuws.render.document import Line
 from jupyter_gpuws.render.trash import warn_of_emptying
-from jupyter_gpuws.render.words import counted, size
+from jupyter_gpuws.render.words import counted
 from jupyter_gpuws.subjects.answer import Answer, Proposal
+from jupyter_gpuws.workspace.cleaning import Cleaning
 from jupyter_gpuws.workspace.core import Workspace
 from jupyter_gpuws.workspace.roots import as_typed
+
+_DECLINED = Answer(CleanResult(False, 0, ()), [Line("Nothing was deleted.")])
 
 
 def clean(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
     # A cache that is in use is no failure, unless it was asked for by name.
     named = bool(arguments.ids)
-    ids = arguments.ids or workspace.safe_ids()
+    ids = arguments.ids or Cleaning(workspace).safe_ids()
     if _is_decided(arguments):
         return delete_items(ids, workspace, named=named)
-    preview = workspace.run(workspace.cleanup(ids, dry_run=True))
+    preview = workspace.run(Cleaning(workspace).cleanup(ids, dry_run=True))
     planned = [item.id for item in preview.items if item.status == "planned"]
     label = f"Delete {counted(len(planned), 'item')} ({size(preview.freed_bytes)})"
     accept = partial(delete_items, planned, named=named)
@@ -31,10 +36,10 @@ def clean(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
 def empty_trash(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
     # With --yes nobody reads the sizes, and counting them takes a third as long as deleting.
     focus = Focus("trash", arguments.older_than, measured=not _is_decided(arguments))
-    listing = workspace.inventory(focus).trash(limit=0)
+    listing = Cleaning(workspace).inventory(focus).trash(limit=0)
     if _is_decided(arguments):
         return delete_items(listing.ids, workspace)
-    preview = workspace.run(workspace.cleanup(listing.ids, dry_run=True))
+    preview = workspace.run(Cleaning(workspace).cleanup(listing.ids, dry_run=True))
     if arguments.dry_run or not any(item.status == "planned" for item in preview.items):
         return _answer(preview)
     proposal = propose_emptying(listing)
@@ -44,23 +49,23 @@ def empty_trash(workspace: Workspace, arguments: Namespace) -> Answer | Proposal
 def propose_emptying(listing: Trash) -> Proposal:
     label = f"Delete {counted(listing.item_count, 'item')}"
     preview = Answer(listing, warn_of_emptying(listing))
-    return Proposal(preview, label, partial(delete_items, listing.ids))
+    return Proposal(preview, label, partial(delete_items, listing.ids), _DECLINED)
 
 
 def restore(workspace: Workspace, arguments: Namespace) -> Answer:
-    result = workspace.run(workspace.restoration(arguments.ids))
+    result = workspace.run(Cleaning(workspace).restoration(arguments.ids))
     succeeded = all(item.status == "restored" for item in result.items)
     return Answer(result, describe_restore(result), succeeded)
 
 
 def delete(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
     path = as_typed(arguments.path)
-    preview = workspace.run(workspace.deletion(path))
+    preview = workspace.run(Cleaning(workspace).deletion(path))
     [item] = preview.items
 
     def accept(workspace: Workspace) -> Answer:
         _require_not_interrupted(workspace)
-        return _answer(workspace.run(workspace.deletion(path, item.id)))
+        return _answer(workspace.run(Cleaning(workspace).deletion(path, item.id)))
 
     if _is_decided(arguments):
         return accept(workspace)
@@ -70,7 +75,7 @@ def delete(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
 
 def delete_items(ids: Sequence[str], workspace: Workspace, *, named: bool = True) -> Answer:
     _require_not_interrupted(workspace)
-    return _answer(workspace.run(workspace.cleanup(ids, confirm=True)), named)
+    return _answer(workspace.run(Cleaning(workspace).cleanup(ids, confirm=True)), named)
 
 
 def _require_not_interrupted(workspace: Workspace) -> None:
@@ -85,7 +90,9 @@ def _is_decided(arguments: Namespace) -> bool:
 def _propose(
     arguments: Namespace, preview: Answer, label: str, accept: Callable[[Workspace], Answer] | None
 ) -> Answer | Proposal:
-    return preview if arguments.dry_run or accept is None else Proposal(preview, label, accept)
+    if arguments.dry_run or accept is None:
+        return preview
+    return Proposal(preview, label, accept, _DECLINED)
 
 
 def _answer(result: CleanResult, named: bool = True) -> Answer:

@@ -1,24 +1,25 @@
-"""From a parsed line to its subject."""
+"""From a parsed line to its subject, whose module is loaded only now."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from importlib import import_module
+from typing import cast
 
-from jupyter_gpuws.subjects import changing, looking
 from jupyter_gpuws.subjects.answer import Answer, Proposal
 from jupyter_gpuws.workspace.core import Workspace
 
-_SUBJECTS: dict[str, Callable[[Workspace, Namespace], Answer | Proposal]] = {
-    "disk": looking.disk,
-    "caches": looking.caches,
-    "models": looking.models,
-    "clean": changing.clean,
-    "trash list": looking.trash,
-    "trash restore": changing.restore,
-    "trash empty": changing.empty_trash,
-    "delete": changing.delete,
-    "history": looking.history,
-    "gpu": looking.gpu,
-    "versions": looking.versions,
+_SUBJECTS = {
+    "disk": "storage.disk",
+    "caches": "looking.caches",
+    "models": "looking.models",
+    "clean": "changing.clean",
+    "trash list": "looking.trash",
+    "trash restore": "changing.restore",
+    "trash empty": "changing.empty_trash",
+    "delete": "changing.delete",
+    "history": "looking.history",
+    "gpu": "gpus.gpu",
+    "end": "gpus.end_process",
+    "versions": "software.versions",
 }
 
 
@@ -26,4 +27,6 @@ def answer(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
     name = arguments.subject
     if name == "trash":
         name += " " + (arguments.action or "list")
-    return _SUBJECTS[name](workspace, arguments)
+    module, function = _SUBJECTS[name].split(".")
+    subject = getattr(import_module(f"{__package__}.{module}"), function)
+    return cast(Answer | Proposal, subject(workspace, arguments))

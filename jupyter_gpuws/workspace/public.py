@@ -6,10 +6,14 @@ from collections.abc import Iterable
 from jupyter_gpuws.cleanup.types import CacheItem, Caches, CleanedItem, CleanResult, HeldFile, Part
 from jupyter_gpuws.disk.types import DiskEntry, DiskLimit, DiskUsage
 from jupyter_gpuws.errors import BadRequest, WorkspaceError
-from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuStatus
+from jupyter_gpuws.gpu.sampler import read_gpus
+from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuSlice, GpuStatus
 from jupyter_gpuws.host.paths import Problem
 from jupyter_gpuws.stack.types import Component, Versions
+from jupyter_gpuws.workspace.cleaning import Cleaning
 from jupyter_gpuws.workspace.core import Workspace
+from jupyter_gpuws.workspace.software import find_versions
+from jupyter_gpuws.workspace.storage import scan
 
 __all__ = [
     "CacheItem",
@@ -22,6 +26,7 @@ __all__ = [
     "DiskUsage",
     "Gpu",
     "GpuProcess",
+    "GpuSlice",
     "GpuStatus",
     "HeldFile",
     "Part",
@@ -35,12 +40,12 @@ def disk_usage(
     path: str | os.PathLike[str] | None = None, *, depth: int = 1, top: int | None = None
 ) -> DiskUsage:
     """Scans `path` (default: home). Gives `depth` levels, and the `top` largest entries of each."""
-    return Workspace.load().disk(None if path is None else os.fsdecode(path), depth, top)
+    return scan(Workspace.load(), None if path is None else os.fsdecode(path), depth, top)
 
 
 def find_caches() -> Caches:
     """Lists everything that cleanup knows, Trash included."""
-    return Workspace.load().inventory().caches
+    return Cleaning(Workspace.load()).inventory().caches
 
 
 def clean(
@@ -50,15 +55,17 @@ def clean(
     if isinstance(ids, str):
         raise BadRequest(f"ids must be a list, such as [{ids!r}].")
     workspace = Workspace.load()
-    chosen = workspace.safe_ids() if ids is None else list(ids)
-    return workspace.run(workspace.cleanup(chosen, confirm=confirm is True, dry_run=dry_run))
+    chosen = Cleaning(workspace).safe_ids() if ids is None else list(ids)
+    return workspace.run(
+        Cleaning(workspace).cleanup(chosen, confirm=confirm is True, dry_run=dry_run)
+    )
 
 
 def gpu_status() -> GpuStatus:
     """Reads the GPUs. Having none is a `state`, not an error."""
-    return Workspace.load().gpus()
+    return read_gpus()
 
 
 def versions() -> Versions:
     """Reads the versions of this Python's GPU stack, without importing any of it."""
-    return Workspace.load().versions()
+    return find_versions()

@@ -2,7 +2,10 @@
 
 import { TranslationBundle } from '@jupyterlab/translation';
 
+import { IDiskLimit, IGpu, IGpuProcess } from './api/types';
+
 export const UNKNOWN = 'n/a';
+export const WARNING_PERCENT = 90;
 const UNITS = ['KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
 
 export function size(bytes: number | null): string {
@@ -20,6 +23,61 @@ export function size(bytes: number | null): string {
   return `${(tenths(power) / 10).toFixed(1)} ${UNITS[power - 1]}`;
 }
 
+/** "3.5 of 40.0 GiB", with the unit said once where both have the same. */
+export function share(
+  used: number | null,
+  total: number | null,
+  trans: TranslationBundle
+): string {
+  if (used === null || total === null) {
+    return size(used);
+  }
+  const unit = size(total).replace(/^\S+/, '');
+  return trans.__('%1 of %2', size(used).replace(unit, ''), size(total));
+}
+
+/** As df counts: the blocks that are reserved for root are neither used nor free. */
+export function percentFull(limit: IDiskLimit): number | null {
+  const usable = (limit.used_bytes ?? 0) + (limit.free_bytes ?? 0);
+  return usable ? Math.ceil((100 * (limit.used_bytes ?? 0)) / usable) : null;
+}
+
+/** "0–3, 6" */
+export function ranges(sorted: number[]): string {
+  return sorted
+    .map((value, index) => {
+      const follows = sorted[index - 1] === value - 1;
+      const leads = sorted[index + 1] === value + 1;
+      return follows
+        ? leads
+          ? ''
+          : `–${value}`
+        : `${index ? ', ' : ''}${value}`;
+    })
+    .join('');
+}
+
+export function gpuName(gpu: IGpu, trans: TranslationBundle): string {
+  return printable(gpu.name ?? trans.__('Unknown GPU')).replace(/^NVIDIA /, '');
+}
+
+export function ownerName(
+  process: IGpuProcess,
+  trans: TranslationBundle
+): string {
+  const names = {
+    notebook: process.notebook,
+    console: process.notebook,
+    kernel: trans.__('Kernel %1', process.kernel_id?.slice(0, 8)),
+    terminal: trans.__('Terminal %1', process.terminal),
+    server: trans.__('Jupyter server'),
+    user: process.name,
+    'other-user': trans.__('Other users'),
+    unattributed: trans.__('Unattributed')
+  };
+  return printable(names[process.owner] ?? trans.__('Process'));
+}
+
 export function count(value: number): string {
   return value.toLocaleString('en-US');
 }
@@ -35,17 +93,23 @@ export function day(seconds: number): string {
   );
 }
 
-export function age(seconds: number, trans: TranslationBundle): string {
-  const minutes = Math.floor((Date.now() / 1000 - seconds) / 60);
-  if (minutes < 1) {
-    return trans.__('just now');
-  }
+export function duration(seconds: number, trans: TranslationBundle): string {
+  const minutes = Math.floor(seconds / 60);
   if (minutes < 60) {
-    return trans.__('%1 min ago', minutes);
+    return minutes
+      ? trans.__('%1 min', minutes)
+      : trans.__('%1 s', Math.floor(seconds));
   }
   return minutes < 48 * 60
-    ? trans.__('%1 h ago', Math.floor(minutes / 60))
-    : trans.__('%1 days ago', Math.floor(minutes / 1440));
+    ? trans.__('%1 h', Math.floor(minutes / 60))
+    : trans.__('%1 days', Math.floor(minutes / 1440));
+}
+
+export function age(at: number, trans: TranslationBundle): string {
+  const seconds = Date.now() / 1000 - at;
+  return seconds < 60
+    ? trans.__('just now')
+    : trans.__('%1 ago', duration(seconds, trans));
 }
 
 export function daysSince(seconds: number): number {

@@ -3,3 +3,4 @@ import './controls.css';
 import './tree.css';
 import './lists.css';
 import './meters.css';
+import './gpus.css';

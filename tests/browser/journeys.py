@@ -6,7 +6,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from jupyter_gpuws.render.words import size
+from jupyter_gpuws.host.figures import size
 from tests import planting
 from tests.fakes.nvml import GIB, FakeProcess, a100, set_scenario, stand_in_environment
 from tests.files import MIB, du, snapshot, write
@@ -62,7 +62,7 @@ def see_the_gpus(start_lab, scratch, python=sys.executable):
     first, second = (lab.panel.locator(".gpuws-gpu").nth(index) for index in range(2))
     for text in ("0 · A100-SXM4-40GB", "94% busy", "61 °C · 248 W"):
         expect(first).to_contain_text(text)
-    for text in ("21.0 GiB of 40.0 GiB", f"pid {os.getpid()}"):
+    for text in ("21.0 of 40.0 GiB", "21.0 GiB"):
         expect(second).to_contain_text(text)
     expect(lab.section("GPUs")).to_contain_text("Driver 550.54.15, up to CUDA 12.4")
 

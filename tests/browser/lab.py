@@ -18,6 +18,7 @@ class Lab:
         self.page = page
         self.server = server
         self.panel = page.locator("#gpuws-panel")
+        self.status = page.locator(".gpuws-status")
         self.dialog = page.locator(".jp-Dialog")
 
     def open(self, path):

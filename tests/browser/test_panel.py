@@ -22,20 +22,21 @@ def test_names_stay_text_and_odd_ones_open(start_lab, home):
     expect(lab.dialog).to_contain_text(hostile)
     expect(lab.page.locator("#gpuws-panel img, .jp-Dialog img")).to_have_count(0)
 
+    expect(lab.dialog.get_by_role("button", name="Cancel")).to_be_focused()
     lab.page.keyboard.press("Enter")  # the default button must be the harmless one
     expect(lab.dialog).to_have_count(0)
     expect(lab.panel).to_contain_text("1 item")
     assert os.listdir(home / ".local/share/Trash/files")
 
 
-def test_nothing_is_asked_while_hidden_and_a_delete_refreshes_the_figures(start_lab, home):
+def test_nothing_is_scanned_while_hidden_and_a_delete_refreshes_the_figures(start_lab, home):
     for number in range(70):
         write(home / "many" / f"{number}.bin", (number + 1) * 8 * KIB)
     write(home / "big.bin", 4 * MIB)
     lab = start_lab()
-    assert not lab.page.evaluate(
-        "performance.getEntriesByType('resource').filter(r => r.name.includes('gpuws/v1')).length"
-    )
+    expect(lab.status).to_contain_text("Disk")
+    asked = lab.page.evaluate("performance.getEntriesByType('resource').map(each => each.name)")
+    assert set(re.findall(r"gpuws/v1/([\w-]+)", " ".join(asked))) <= {"gpu", "limit"}
 
     lab.command("gpuws:open")
     lab.row("many").press("Enter")

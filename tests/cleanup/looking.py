@@ -7,6 +7,7 @@ from jupyter_gpuws.cleanup.remove import Remover
 from jupyter_gpuws.cleanup.site import Scope, Surroundings
 from jupyter_gpuws.host.child import Task
 from jupyter_gpuws.settings import load_settings
+from jupyter_gpuws.workspace.cleaning import Cleaning
 from jupyter_gpuws.workspace.core import Workspace
 
 
@@ -22,7 +23,7 @@ def item(key):
 
 
 def trash_listing():
-    return Workspace.load().inventory(Focus("trash")).trash()
+    return Cleaning(Workspace.load()).inventory(Focus("trash")).trash()
 
 
 def clean_everything():

@@ -13,6 +13,7 @@ from jupyter_gpuws.cleanup.off_limits import OffLimits
 from jupyter_gpuws.cleanup.site import Scope, Surroundings
 from jupyter_gpuws.host.child import Task
 from jupyter_gpuws.settings import Settings
+from jupyter_gpuws.workspace.cleaning import Cleaning
 from jupyter_gpuws.workspace.core import Workspace
 from tests.fence import write_settings
 from tests.files import MIB, du, snapshot, write
@@ -30,7 +31,7 @@ PYTHON = "python{}.{}".format(*sys.version_info)
 
 def preview(path):
     workspace = Workspace.load()
-    return workspace.run(workspace.deletion(str(path))).items[0]
+    return workspace.run(Cleaning(workspace).deletion(str(path))).items[0]
 
 
 def refusal(path, scratch):
@@ -181,14 +182,14 @@ def test_a_target_that_changed_since_it_was_confirmed_is_refused(home, change):
     before, workspace = snapshot(home), Workspace.load()
 
     with pytest.raises(WorkspaceError, match="has changed"):
-        workspace.run(workspace.deletion(str(home / "run"), shown.id))
+        workspace.run(Cleaning(workspace).deletion(str(home / "run"), shown.id))
     assert snapshot(home) == before
 
 
 def test_a_file_that_arrives_during_the_delete_stays(home, monkeypatch):
     write(home / "run/first")
     write(home / "run/later/old")
-    work = Workspace.load().deletion(str(home / "run"), preview(home / "run").id)
+    work = Cleaning(Workspace.load()).deletion(str(home / "run"), preview(home / "run").id)
     monkeypatch.setattr(remove, "_CHECK_SECONDS", 0)
 
     class Meddling(Task):

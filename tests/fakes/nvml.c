@@ -1,28 +1,34 @@
 /* A stand-in for libnvidia-ml.so.1. nvml.py builds it and writes its scenario.
  *
- * The scenario is the file named in NVML_STAND_IN_SCENARIO, read again at every init.
- * A line is "key value"; after a "gpu" line, keys describe that GPU. "error CALL CODE"
- * makes a call fail. -DOLD_DRIVER leaves out the symbols that a 470 driver lacks.
+ * The scenario is the file named in NVML_STAND_IN_SCENARIO, read again when devices are counted.
+ * A line is "key value"; after a "gpu" or "slice" line, keys describe that device.
+ * "error CALL CODE" makes a call fail.
+ * -DOLD_DRIVER leaves out the symbols that a 470 driver lacks.
  */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef unsigned long long u64;
 
 enum {
+    BLOCK = -3,
     CRASH = -2,
     HANG = -1,
     SUCCESS = 0,
     UNINITIALIZED = 1,
     INVALID_ARGUMENT = 2,
+    NOT_SUPPORTED = 3,
+    NOT_FOUND = 6,
     INSUFFICIENT_SIZE = 7,
     DRIVER_NOT_LOADED = 9,
     VERSION_MISMATCH = 25,
 };
 enum { COMPUTE = 1, GRAPHICS = 2 };
+enum { UNCORRECTED = 1, VOLATILE = 0, MOST_SLICES = 7 };
 
 typedef struct { u64 total, free, used; } Memory;
 typedef struct { unsigned version; u64 total, reserved, free, used; } MemoryV2;
@@ -30,13 +36,17 @@ typedef struct { unsigned gpu, memory; } Utilization;
 typedef struct { unsigned version, sensor; int celsius; } Temperature;
 typedef struct { unsigned pid; u64 memory; unsigned gpu_instance, compute_instance; } Process;
 
-/* A GPU, or the system: the scenario's lines that describe it. */
-typedef struct { char **lines; unsigned count; } Section;
+/* The system with its GPUs, a GPU with its slices, or a slice; and the lines that describe it. */
+typedef struct Section {
+    char **lines;
+    unsigned count;
+    struct Section *parts[64];
+    unsigned part_count;
+} Section;
 
-static Section *sections; /* the system, then each GPU */
-static unsigned section_count;
+static Section *SYSTEM;
+static struct stat loaded;
 
-#define SYSTEM (section_count ? sections : NULL)
 #define CHECK(section, call) \
     do { int code = fault(section, call); if (code) return code; } while (0)
 
@@ -59,9 +69,13 @@ static u64 number(const Section *section, const char *key) {
 
 static int fault(const Section *section, const char *call) {
     if (!section) return UNINITIALIZED;
-    char key[64];
-    snprintf(key, sizeof key, "error %s", call);
+    char key[64] = "error ";
+    strcat(key, call);
     int code = atoi(text(section, key));
+    if (code == BLOCK) { /* on a frozen filesystem, where not even SIGKILL ends the wait */
+        mkdir(text(SYSTEM, "frozen_path"), 0700);
+        return SUCCESS;
+    }
     if (code == HANG) sleep(600); /* not for ever, in case a killed test leaves us behind */
     if (code == HANG || code == CRASH) raise(SIGKILL);
     return code;
@@ -74,30 +88,43 @@ static int copy_text(const Section *section, const char *key, char *buffer, unsi
     return SUCCESS;
 }
 
-static void add_section(void) {
-    sections = realloc(sections, (section_count + 1) * sizeof *sections);
-    sections[section_count++] = (Section){NULL, 0};
+static Section *add_part(Section *whole) {
+    return whole->parts[whole->part_count++] = calloc(1, sizeof(Section));
 }
 
-int nvmlInitWithFlags(unsigned flags) {
-    /* The last scenario is not freed: handles into it stay valid, as the real ones do. */
-    sections = NULL;
-    section_count = 0;
+/* The last scenario is not freed: handles into it stay valid, as the real ones do. */
+static void load(void) {
     const char *path = getenv("NVML_STAND_IN_SCENARIO");
-    FILE *file = path ? fopen(path, "r") : NULL;
-    if (!file) return DRIVER_NOT_LOADED;
-    add_section();
+    struct stat now;
+    if (!path || stat(path, &now)) return;
+    if (SYSTEM && now.st_ino == loaded.st_ino && now.st_mtim.tv_nsec == loaded.st_mtim.tv_nsec)
+        return;
+    loaded = now;
+    FILE *file = fopen(path, "r");
+    Section *gpu = NULL, *last = SYSTEM = calloc(1, sizeof(Section));
     char line[1024];
     while (fgets(line, sizeof line, file)) {
         line[strcspn(line, "\n")] = '\0';
-        if (!strcmp(line, "gpu")) add_section();
-        Section *last = &sections[section_count - 1];
+        if (!strcmp(line, "gpu")) last = gpu = add_part(SYSTEM);
+        if (!strcmp(line, "slice")) last = add_part(gpu);
         last->lines = realloc(last->lines, (last->count + 1) * sizeof *last->lines);
         last->lines[last->count++] = strdup(line);
     }
     fclose(file);
+}
+
+static int copy_number(const Section *section, const char *key, unsigned *value) {
+    CHECK(section, key);
+    if (!*text(section, key)) return NOT_SUPPORTED;
+    *value = number(section, key);
+    return SUCCESS;
+}
+
+int nvmlInitWithFlags(unsigned flags) {
+    load();
+    if (!SYSTEM) return DRIVER_NOT_LOADED;
     int code = fault(SYSTEM, "init");
-    if (code) section_count = 0;
+    if (code) SYSTEM = NULL;
     return code;
 }
 
@@ -122,16 +149,57 @@ int nvmlSystemGetCudaDriverVersion_v2(int *version) {
 }
 
 int nvmlDeviceGetCount_v2(unsigned *count) {
+    if (SYSTEM) load();
     CHECK(SYSTEM, "count");
-    *count = section_count - 1;
+    *count = SYSTEM->part_count;
     return SUCCESS;
 }
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, Section **gpu) {
     if (!SYSTEM) return UNINITIALIZED;
-    if (index >= section_count - 1) return INVALID_ARGUMENT;
-    CHECK(&sections[index + 1], "handle");
-    *gpu = &sections[index + 1];
+    if (index >= SYSTEM->part_count) return INVALID_ARGUMENT;
+    CHECK(SYSTEM->parts[index], "handle");
+    *gpu = SYSTEM->parts[index];
+    return SUCCESS;
+}
+
+int nvmlDeviceGetMigMode(Section *gpu, unsigned *current, unsigned *pending) {
+    copy_number(gpu, "mig_mode", pending);
+    return copy_number(gpu, "mig_mode", current);
+}
+
+int nvmlDeviceGetMaxMigDeviceCount(Section *gpu, unsigned *count) {
+    *count = *text(gpu, "mig_mode") ? MOST_SLICES : 0;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(Section *gpu, unsigned index, Section **slice) {
+    if (index >= gpu->part_count) return NOT_FOUND;
+    *slice = gpu->parts[index];
+    return SUCCESS;
+}
+
+int nvmlDeviceGetGpuInstanceId(Section *slice, unsigned *id) {
+    return copy_number(slice, "gpu_instance", id);
+}
+
+int nvmlDeviceGetComputeInstanceId(Section *slice, unsigned *id) {
+    return copy_number(slice, "compute_instance", id);
+}
+
+int nvmlDeviceGetMinorNumber(Section *gpu, unsigned *minor) {
+    return copy_number(gpu, "minor", minor);
+}
+
+int nvmlDeviceGetTotalEccErrors(Section *gpu, unsigned kind, unsigned period, u64 *count) {
+    if (!*text(gpu, "uncorrected_errors")) return NOT_SUPPORTED;
+    /* Healthy GPUs have corrected errors, and old ones that a reset has dealt with. */
+    *count = kind == UNCORRECTED && period == VOLATILE ? number(gpu, "uncorrected_errors") : 5;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(Section *gpu, u64 *reasons) {
+    *reasons = number(gpu, "throttle_reasons");
     return SUCCESS;
 }
 
@@ -215,6 +283,10 @@ int nvmlDeviceGetMemoryInfo_v2(Section *gpu, MemoryV2 *memory) {
     memory->used = number(gpu, "memory_used");
     memory->free = memory->total - memory->reserved - memory->used;
     return SUCCESS;
+}
+
+int nvmlDeviceGetCurrentClocksEventReasons(Section *gpu, u64 *reasons) {
+    return nvmlDeviceGetCurrentClocksThrottleReasons(gpu, reasons);
 }
 
 int nvmlDeviceGetTemperatureV(Section *gpu, Temperature *temperature) {

@@ -7,6 +7,7 @@ because the product loads NVML only in child processes. `set_scenario` changes t
 """
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +15,7 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from tests.running import unavailable
@@ -32,6 +34,7 @@ GPU_NOT_FOUND = 28
 UNKNOWN = 999
 HANG = -1
 CRASH = -2
+BLOCK = -3  # until the filesystem of the scenario's `frozen_path` is thawed
 
 SYSTEM_CALLS = ("init", "count", "driver_version", "cuda_version")
 GPU_FIELDS = (
@@ -48,6 +51,7 @@ GPU_FIELDS = (
 GPU_CALLS = (
     *GPU_FIELDS,
     "handle",
+    "minor",
     "memory_v2",
     "temperature_old",
     "compute_processes",
@@ -80,12 +84,28 @@ class FakeGpu:
     uuid: str | None = None  # by default, one made from its index
     processes: Sequence[FakeProcess] = ()
     errors: Mapping[str, int] = field(default_factory=dict)  # keys from GPU_CALLS
+    minor: int | None = None  # by default, its index
+    throttle_reasons: int = 0
+    uncorrected_errors: int | None = None
+    slices: Sequence["FakeGpu"] | None = None  # a list, even an empty one, turns MIG on
+    instances: tuple[int, int] | None = None  # of a slice: its GPU and compute instance
 
 
 def a100(**changes) -> FakeGpu:
     """An idle A100, with any field of `FakeGpu` changed."""
     idle = FakeGpu("NVIDIA A100-SXM4-40GB", "8.0", 40 * GIB, memory_reserved_bytes=512 * MIB)
     return replace(idle, **changes)
+
+
+def mig_slice(gpu_instance: int, compute_instance: int = 0, **changes) -> FakeGpu:
+    part = FakeGpu(
+        "NVIDIA A100-SXM4-40GB MIG 2g.10gb",
+        "8.0",
+        10 * GIB,
+        uuid=f"MIG-{gpu_instance}{compute_instance}abcdef",
+        instances=(gpu_instance, compute_instance),
+    )
+    return replace(part, **changes)
 
 
 def stand_in_environment(
@@ -114,16 +134,20 @@ def set_scenario(
     cuda_version: str = "12.4",
     init_error: int = 0,
     errors: Mapping[str, int] | None = None,
+    frozen_path: Path | str = "",
 ) -> None:
-    """Replaces the whole scenario, from the next nvmlInit on. `errors` has SYSTEM_CALLS as keys."""
+    """Replaces the whole scenario, from the next sample on. `errors` has SYSTEM_CALLS as keys."""
     major, minor = map(int, cuda_version.split("."))
     lines = [
         f"driver_version {driver_version}",
         f"cuda_version {major * 1000 + minor * 10}",
+        f"frozen_path {frozen_path}",
         *_error_lines({"init": init_error, **(errors or {})}, SYSTEM_CALLS),
     ]
     for index, gpu in enumerate(gpus):
-        lines += _gpu_lines(index, gpu)
+        lines += ["gpu", *_gpu_lines(index, gpu)]
+        for part in gpu.slices or ():
+            lines += ["slice", *_gpu_lines(index, part)]
     _write(folder / _SCENARIO, "\n".join(lines).encode(errors="surrogateescape"))
 
 
@@ -131,7 +155,6 @@ def _gpu_lines(index: int, gpu: FakeGpu) -> list[str]:
     name = gpu.name if isinstance(gpu.name, str) else gpu.name.decode(errors="surrogateescape")
     held = sum(process.memory_bytes or 0 for process in gpu.processes)
     lines = [
-        "gpu",
         f"name {name}",
         f"uuid {gpu.uuid or f'GPU-{uuid.uuid5(uuid.NAMESPACE_OID, str(index))}'}",
         f"compute_capability {gpu.compute_capability}",
@@ -141,8 +164,16 @@ def _gpu_lines(index: int, gpu: FakeGpu) -> list[str]:
         f"utilization {gpu.utilization_percent}",
         f"temperature {gpu.temperature_celsius}",
         f"power {round(gpu.power_watts * 1000)}",
+        f"minor {index if gpu.minor is None else gpu.minor}",
+        f"throttle_reasons {gpu.throttle_reasons}",
         *_error_lines(gpu.errors, GPU_CALLS),
     ]
+    if gpu.uncorrected_errors is not None:
+        lines.append(f"uncorrected_errors {gpu.uncorrected_errors}")
+    if gpu.slices is not None:
+        lines.append("mig_mode 1")
+    if gpu.instances:
+        lines += [f"gpu_instance {gpu.instances[0]}", f"compute_instance {gpu.instances[1]}"]
     for process in gpu.processes:
         memory = _NOT_AVAILABLE if process.memory_bytes is None else process.memory_bytes
         lines.append(f"process {_KINDS[process.kind]} {process.pid} {memory}")
@@ -160,12 +191,28 @@ def _build(old_driver: bool) -> bytes:
     compiler = shutil.which("cc") or shutil.which("gcc") or shutil.which("clang")
     if compiler is None:
         unavailable("The stand-in NVML library needs a C compiler, and there is none on PATH.")
-    flags = ["-shared", "-fPIC", "-Wall", *(["-DOLD_DRIVER"] if old_driver else [])]
+    flags = [
+        "-shared",
+        "-fPIC",
+        "-Wall",
+        f"-Wl,-soname,{_LIBRARY}",
+        *(["-DOLD_DRIVER"] if old_driver else []),
+    ]
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder) / _LIBRARY
         source = Path(__file__).with_suffix(".c")
-        subprocess.run([compiler, *flags, "-o", library, source], check=True)
+        others = Path(folder) / "others.c"
+        others.write_text(_unsupported_calls(source.read_text()))
+        subprocess.run([compiler, *flags, "-o", library, source, others], check=True)
         return library.read_bytes()
+
+
+def _unsupported_calls(source: str) -> str:
+    """Every other call that the binding knows, since other programs expect to find them."""
+    binding = Path(find_spec("pynvml").origin).read_text()
+    names = set(re.findall(r'_nvmlGetFunctionPointer\("(\w+)"\)', binding))
+    others = sorted(names - set(re.findall(r"(nvml\w+)\(", source)))
+    return "".join(f"int {name}(void) {{ return {NOT_SUPPORTED}; }}\n" for name in others)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+import psutil
 import pytest
 
-from jupyter_gpuws.gpu.status import read_gpus
+from jupyter_gpuws.gpu.sampler import read_gpus
 from jupyter_gpuws.gpu.types import Gpu, GpuProcess
 from tests.fakes import nvml
-from tests.fakes.nvml import GIB, MIB, FakeProcess, a100
+from tests.fakes.nvml import GIB, MIB, FakeProcess, a100, mig_slice
+from tests.running import gpuws_json, in_namespaces
 
 # Above the kernel's highest pid, so no real process can lend it a name.
 PID = 2**22 + 1
@@ -26,6 +28,7 @@ BUSY_AS_READ = Gpu(
     uuid="GPU-1234",
     name="NVIDIA A100-SXM4-40GB",
     visible=True,
+    cuda_index=0,
     compute_capability="8.0",
     memory_used_bytes=30 * GIB,
     memory_total_bytes=40 * GIB,
@@ -101,7 +104,8 @@ def test_a_lost_gpu_leaves_the_others(stand_in, calls, code, words):
     found = read_gpus()
     first, lost, last = found.gpus
     assert found.state == "ok"
-    assert (first, last) == (BUSY_AS_READ, replace(BUSY_AS_READ, index=2))
+    unnumbered = replace(BUSY_AS_READ, cuda_index=None)
+    assert (first, last) == (unnumbered, replace(unnumbered, index=2))
     assert lost == Gpu(1, visible=True, problem=lost.problem)
     assert lost.problem.count(words) == 1
 
@@ -155,9 +159,71 @@ def test_unknown_process_memory_is_not_zero(stand_in):
     assert "memory per process" in gpu.problem
 
 
-@pytest.mark.parametrize(("value", "visible"), [(None, True), ("", False), ("1", None)])
-def test_cuda_visible_devices(stand_in, monkeypatch, value, visible):
-    stand_in(a100(), a100())
-    if value is not None:
-        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", value)
-    assert [gpu.visible for gpu in read_gpus().gpus] == [visible, visible]
+@pytest.mark.parametrize("old_driver", [False, True])
+@pytest.mark.parametrize(
+    ("bits", "busy", "words"),
+    [
+        (0x01, 0, []),  # idle
+        (0x02 | 0x10 | 0x100, 50, []),  # clocks that somebody chose
+        (0x04, 0, []),
+        (0x04, 99, ["power limit"]),
+        (0x20, 99, ["too hot"]),
+        (0x08 | 0x20 | 0x40, 99, ["too hot"]),
+        (0x08 | 0x80, 99, ["power supply"]),
+        (0x08, 99, ["heat or power"]),
+    ],
+)
+def test_throttling_is_said_in_words(stand_in, bits, busy, words, old_driver):
+    stand_in(a100(throttle_reasons=bits, utilization_percent=busy), old_driver=old_driver)
+    warnings = read_gpus().gpus[0].warnings
+    assert all(each in warning for each, warning in zip(words, warnings, strict=True))
+
+
+def test_only_uncorrected_memory_errors_are_reported(stand_in):
+    stand_in(a100(uncorrected_errors=0), a100(uncorrected_errors=2))
+    healthy, damaged = read_gpus().gpus
+    assert healthy.warnings == ()
+    assert "2 uncorrected errors" in damaged.warnings[0]
+
+
+def test_mig_slices_as_a_container_sees_them(stand_in):
+    denied = dict.fromkeys(["memory", "processes"], nvml.NO_PERMISSION)
+    slices = [
+        mig_slice(3, processes=[FakeProcess(PID, 4 * GIB)]),
+        mig_slice(3, 1, memory_used_bytes=4 * GIB),
+        mig_slice(5),
+    ]
+    stand_in(a100(slices=slices, errors=denied | {"utilization": nvml.NOT_SUPPORTED}))
+    (gpu,) = read_gpus().gpus
+    assert [(part.name, part.uuid, part.memory_used_bytes) for part in gpu.slices] == [
+        ("2g.10gb", "MIG-30abcdef", 4 * GIB),
+        ("2g.10gb", "MIG-31abcdef", 4 * GIB),
+        ("2g.10gb", "MIG-50abcdef", 0),
+    ]
+    assert (gpu.memory_used_bytes, gpu.memory_total_bytes) == (4 * GIB, 20 * GIB)
+    assert gpu.utilization_percent is None
+    assert gpu.processes == (GpuProcess(PID, memory_bytes=4 * GIB, slice_index=0),)
+    assert "MIG slices" in gpu.problem and "not allowed" not in gpu.problem
+
+
+def test_mig_without_a_slice(stand_in):
+    stand_in(a100(slices=[]))
+    assert "none of its slices" in read_gpus().gpus[0].problem
+
+
+def test_unified_memory_is_the_systems_and_says_so(stand_in):
+    unsupported = {"memory": nvml.NOT_SUPPORTED}
+    stand_in(a100(name="NVIDIA GB10", errors=unsupported), a100(errors=unsupported))
+    spark, discrete = read_gpus().gpus
+    assert (spark.unified_memory, spark.problem) == (True, None)
+    assert 0 < spark.memory_used_bytes < spark.memory_total_bytes == psutil.virtual_memory().total
+    assert (discrete.unified_memory, discrete.memory_total_bytes) == (False, None)
+
+
+def test_under_wsl_the_library_is_found_in_its_own_folder(stand_in, monkeypatch):
+    folder = stand_in(BUSY)
+    monkeypatch.delenv("LD_LIBRARY_PATH")
+    setup = f"""mkdir -p {folder}/over/wsl/lib; cp {folder}/lib*.so.1 {folder}/over/wsl/lib
+        mount -t overlay -o lowerdir={folder}/over:/usr/lib overlay /usr/lib"""
+    found = gpuws_json("gpu", prefix=in_namespaces("--mount", setup=setup))
+    assert [gpu["uuid"] for gpu in found["gpus"]] == ["GPU-1234"]

@@ -1,76 +1,180 @@
-"""A GPU process is named only where the driver's pids are our pids."""
+"""Whose a process is, on real processes. These take the driver's pids for ours, as on a host."""
 
 import os
 import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
 
+import psutil
 import pytest
 
-from jupyter_gpuws.gpu.status import read_gpus
-from jupyter_gpuws.gpu.types import GpuProcess
-from jupyter_gpuws.host.kernel import Kernel
-from tests.fakes.nvml import GIB, FakeProcess, a100
+from jupyter_gpuws.errors import NotFound, Refused
+from jupyter_gpuws.gpu import ending
+from jupyter_gpuws.gpu.nvml_device import Device, Listed
+from jupyter_gpuws.gpu.owners import Owners
+from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuStatus
+from jupyter_gpuws.host.kernel import Kernel, Server, Terminal
+from jupyter_gpuws.host.ownership import behind_wrappers
+from tests.fakes.nvml import GIB
+from tests.running import NOBODY, needs_root
 
-HOST = "pid:[4026531836]"
-CONTAINER = "pid:[4026532201]"
-
-
-@pytest.fixture
-def namespace(monkeypatch):
-    """Sets what /proc/self/ns/pid says, so that both cases run on a host and in a container."""
-    real_readlink = os.readlink
-
-    def enter(link):
-        def readlink(path, **options):
-            if path != "/proc/self/ns/pid":
-                return real_readlink(path, **options)
-            if link is None:
-                raise FileNotFoundError(path)
-            return link
-
-        monkeypatch.setattr(os, "readlink", readlink)
-
-    return enter
+KERNEL_LINE = ["-f", "/run/kernel-12ab.json"]
+TREE = """
+import os, sys
+for _ in range(2):
+    if os.fork():
+        break
+else:
+    print(os.getppid(), os.getpid(), flush=True)
+sys.stdin.read()
+"""
 
 
 @pytest.fixture
-def worker(stand_in):
-    """The pid of a child of this process that holds GPU memory."""
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
-        stand_in(a100(processes=[FakeProcess(process.pid, GIB)]))
-        yield process.pid
+def tree():
+    """Starts a session leader, as a kernel is, and gives its pid, its child's and grandchild's."""
+    with ExitStack() as started:
+
+        def start(*arguments, prefix=(), code=TREE, **variables):
+            process = subprocess.Popen(
+                [*prefix, sys.executable, "-c", code, *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                start_new_session=True,
+                env=os.environ | variables,
+            )
+            started.enter_context(process)
+            return process.pid, *map(int, process.stdout.readline().split())
+
+        yield start
 
 
-def kernel(pid):
-    return Kernel("k1", pid, "train.ipynb", None)
+def status_of(pid, server=None, computes=True):
+    gpu = Owners(server or Server()).on_host(Device(Gpu(0), 0, [Listed(pid, GIB, computes, None)]))
+    return GpuStatus("ok", None, None, None, (gpu,), 0)
 
 
-def test_a_kernel_is_named_by_its_notebook(namespace, worker):
-    namespace(HOST)
-    (process,) = (
-        read_gpus([Kernel("remote", None, "a.ipynb", None), kernel(worker)]).gpus[0].processes
-    )
-    assert process == GpuProcess(worker, "cat", GIB, "k1", "train.ipynb")
+def traced(*arguments, **options):
+    return status_of(*arguments, **options).gpus[0].processes[0]
 
 
-def test_so_is_its_child(namespace, worker):
-    namespace(HOST)
-    (process,) = read_gpus([kernel(os.getpid())]).gpus[0].processes
-    assert process == GpuProcess(worker, "cat", GIB, "k1", "train.ipynb")
+def serving(pid, **changes):
+    fields = {"id": "k1", "notebook": "train.ipynb", "last_activity": time.time() - 3600}
+    remote = Kernel("remote", None, "a.ipynb", None)
+    return Server(os.getpid(), (remote, Kernel(pid=pid, **fields | changes)))
 
 
-def test_a_process_outside_jupyter_has_only_its_name(namespace, worker):
-    namespace(HOST)
-    assert read_gpus().gpus[0].processes == (GpuProcess(worker, "cat", GIB),)
+def kill(pid):
+    psutil.Process(pid).kill()
+    with suppress(psutil.NoSuchProcess):
+        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.01)
 
 
-def test_a_process_that_has_gone_keeps_its_memory(namespace, stand_in):
-    namespace(HOST)
-    gone = 2**22 + 1
-    stand_in(a100(processes=[FakeProcess(gone, GIB)]))
-    assert read_gpus([kernel(gone)]).gpus[0].processes == (GpuProcess(gone, None, GIB),)
+def test_a_kernel_and_its_descendants_are_its_notebooks(tree):
+    pids = tree()
+    for pid in pids:
+        process = traced(pid, serving(pids[0]))
+        assert (process.owner, process.kernel_id) == ("notebook", "k1")
+        assert (process.notebook, process.orphaned) == ("train.ipynb", False)
+        assert process.idle_seconds >= 3600
+        assert process.started_at == pytest.approx(psutil.Process(pid).create_time(), abs=1.1)
+        assert (process.command is None) == (pid == pids[0])
 
 
-@pytest.mark.parametrize("link", [CONTAINER, None])
-def test_elsewhere_a_matching_pid_is_a_coincidence(namespace, worker, link):
-    namespace(link)
-    assert read_gpus([kernel(worker)]).gpus[0].processes == (GpuProcess(worker, None, GIB),)
+def test_so_is_a_job_in_the_background_whose_parent_has_gone(tree):
+    kernel, shell, job = tree()
+    kill(shell)
+    assert traced(job, serving(kernel)).notebook == "train.ipynb"
+
+
+def test_a_busy_kernel_is_not_idle_however_silent(tree):
+    kernel, *_ = tree()
+    assert traced(kernel, serving(kernel, busy=True)).idle_seconds == 0
+
+
+def test_a_terminal(tree):
+    shell, _, job = tree()
+    process = traced(job, Server(os.getpid(), terminals=(Terminal("3", shell),)))
+    assert (process.owner, process.terminal, process.orphaned) == ("terminal", "3", False)
+
+
+def test_without_a_server_the_notebook_is_a_hint_and_idle_time_unknown(tree):
+    variables = {"JPY_SESSION_NAME": "/home/a/eda.ipynb", "JPY_PARENT_PID": str(os.getpid())}
+    *_, worker = tree(*KERNEL_LINE, **variables)
+    process = traced(worker)
+    assert (process.owner, process.kernel_id, process.notebook) == ("notebook", "12ab", "eda.ipynb")
+    assert (process.idle_seconds, process.orphaned) == (None, False)
+
+
+@pytest.mark.parametrize("with_server", [True, False])
+def test_what_a_restarted_kernel_left_is_an_orphan(tree, with_server):
+    variables = {"JPY_SESSION_NAME": "eda.ipynb", "JPY_PARENT_PID": str(os.getpid())}
+    old, worker, _ = tree(*KERNEL_LINE, **variables)
+    kill(old)
+    new, *_ = tree(*KERNEL_LINE, **variables)
+    process = traced(worker, serving(new, id="12ab") if with_server else None)
+    assert (process.owner, process.orphaned, process.kernel_id) == ("user", True, None)
+    assert process.notebook == "eda.ipynb"
+
+
+@needs_root
+def test_another_users_process_has_memory_but_no_name_or_command():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, user=NOBODY) as theirs:
+        assert traced(theirs.pid) == GpuProcess(theirs.pid, None, GIB, owner="other-user")
+        with pytest.raises(Refused, match="another user"):
+            ending.find_orphan(status_of(theirs.pid), theirs.pid)
+
+
+def test_a_process_that_has_gone_keeps_its_memory():
+    assert traced(2**22 + 1) == GpuProcess(2**22 + 1, None, GIB, owner="unattributed")
+
+
+def test_a_name_with_brackets_and_spaces(tree):
+    code = "open('/proc/self/comm', 'w').write('a) b (c) 1'); print(flush=True); input()"
+    (pid,) = tree(code=f"try: exec({code!r})\nexcept EOFError: pass")
+    assert traced(pid).name == "a) b (c) 1"
+
+
+def test_a_wrapper_is_seen_through_but_a_forked_worker_is_not_the_kernel(tree):
+    wrapper, worker, _ = tree(*KERNEL_LINE, prefix=["sh", "-c", '"$@"; true', "sh"])
+    assert behind_wrappers(wrapper) == psutil.Process(worker).ppid() != wrapper
+
+
+def test_only_an_orphan_can_be_ended(tree):
+    kernel, child, _ = tree()
+    terminal = Server(terminals=(Terminal("1", kernel),))
+    for status, words in [
+        (status_of(child, serving(kernel)), "running kernel"),
+        (status_of(child, terminal), "terminals"),
+        (status_of(kernel, Server(kernel)), "Jupyter server"),
+        (status_of(kernel, Server(child)), "Jupyter server"),
+        (status_of(child, computes=False), "only draws"),
+    ]:
+        with pytest.raises(Refused, match=words):
+            ending.find_orphan(status, status.gpus[0].processes[0].pid)
+    with pytest.raises(NotFound, match="holds a GPU"):
+        ending.find_orphan(status_of(child), kernel)
+
+
+def test_a_pid_that_was_used_again_is_left_alone(tree):
+    *_, pid = tree()
+    shown = traced(pid)
+    with pytest.raises(NotFound, match="not the one"):
+        ending.find_orphan(status_of(pid), pid, shown.started_at - 0.01)
+    ending.end(GpuProcess(pid, started_at=shown.started_at - 0.01))
+    assert psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.parametrize("handler", ["lambda *_: (open(sys.argv[1], 'w'), sys.exit())", "1"])
+def test_an_orphan_is_asked_first_and_then_killed(tree, tmp_path, monkeypatch, handler):
+    ignores = handler == "1"
+    monkeypatch.setattr(ending, "GRACE_SECONDS", 1 if ignores else 60)
+    code = f"import signal, sys; signal.signal(15, {handler}); print(flush=True); sys.stdin.read()"
+    (pid,) = tree(tmp_path / "saved", code=code.replace(", 1)", ", signal.SIG_IGN)"))
+
+    assert ending.end(ending.find_orphan(status_of(pid), pid)).done
+
+    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    assert (tmp_path / "saved").exists() != ignores

@@ -4,16 +4,21 @@ import errno
 import subprocess
 import sys
 import time
+from functools import partial
+from pathlib import Path
 
 import psutil
 import pytest
 
-from jupyter_gpuws.errors import Unsupported
-from jupyter_gpuws.gpu import status
-from jupyter_gpuws.gpu.status import read_gpus
+from jupyter_gpuws.errors import Unresponsive, Unsupported
+from jupyter_gpuws.gpu import sampler
+from jupyter_gpuws.gpu.sampler import Sampler, read_gpus
 from jupyter_gpuws.host import child
 from tests.fakes import nvml
 from tests.fakes.nvml import a100
+from tests.running import eventually, needs_root
+
+STUCK_NAME = "stuck-in-a-test"
 
 
 def test_a_working_driver(stand_in):
@@ -77,7 +82,7 @@ def test_a_hung_driver_is_abandoned_and_then_recovers(stand_in, monkeypatch, gpu
     folder = stand_in(gpu, init_error=init_error)
     children = set(psutil.Process().children())
     with monkeypatch.context() as patch:
-        patch.setattr(status, "DEADLINE_SECONDS", 1)
+        patch.setattr(sampler, "DEADLINE_SECONDS", 1)
         found = read_gpus()
     assert (found.state, found.gpus) == ("unresponsive", ())
     assert "did not answer" in found.reason
@@ -86,6 +91,92 @@ def test_a_hung_driver_is_abandoned_and_then_recovers(stand_in, monkeypatch, gpu
 
     nvml.set_scenario(folder, a100(), a100())
     assert len(read_gpus().gpus) == 2
+
+
+@pytest.fixture
+def frozen(tmp_path, mount):
+    """A filesystem on which a writer sleeps as it does in a hung driver: SIGKILL has to wait."""
+    subprocess.run(["mkfs.ext4", "-q", tmp_path / "image", "8M"], check=True)
+    folder = mount(tmp_path / "frozen", "-o", "loop", tmp_path / "image")
+    subprocess.run(["fsfreeze", "--freeze", folder], check=True)
+    thaw = partial(subprocess.run, ["fsfreeze", "--unfreeze", folder], capture_output=True)
+    yield folder, thaw
+    thaw()
+
+
+@needs_root
+def test_children_that_cannot_be_killed_do_not_pile_up(stand_in, monkeypatch, frozen):
+    folder, thaw = frozen
+    scenario = stand_in(a100(), init_error=nvml.BLOCK, frozen_path=folder / "x")
+    # Another name, so that these do not count against the samplers of other tests.
+    monkeypatch.setattr(sampler, "SAMPLER_NAME", STUCK_NAME)
+    before = set(psutil.Process().children())
+
+    def stuck():
+        return set(psutil.Process().children()) - before
+
+    def answer_once_it_is_stuck(child):
+        eventually(lambda: all(each.status() == psutil.STATUS_DISK_SLEEP for each in stuck()))
+        eventually(lambda: all("mkdir" in stack_of(each) for each in stuck()))
+        raise Unresponsive
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sampler, "_serve", serve_under_another_name)
+        patch.setattr(sampler, "answer_of", answer_once_it_is_stuck)
+        assert [read_gpus().state for _ in range(6)] == ["unresponsive"] * 6
+    assert len(stuck()) == 2
+
+    nvml.set_scenario(scenario, a100())
+    thaw()
+    eventually(lambda: not stuck())
+    assert read_gpus().state == "ok"
+
+
+def serve_under_another_name(connection):
+    from jupyter_gpuws.gpu import probe
+
+    probe.SAMPLER_NAME = STUCK_NAME
+    probe.Probe().sample(connection.recv())
+
+
+def stack_of(process):
+    return Path(f"/proc/{process.pid}/stack").read_text()
+
+
+def test_one_child_serves_many_samples_and_follows_the_figures(stand_in):
+    folder = stand_in(a100(utilization_percent=1))
+    before = set(psutil.Process().children())
+    with Sampler() as reader:
+        assert reader.sample().gpus[0].utilization_percent == 1
+        children = set(psutil.Process().children())
+        nvml.set_scenario(folder, a100(utilization_percent=2))
+        assert reader.sample().gpus[0].utilization_percent == 2
+        assert set(psutil.Process().children()) == children != before
+    eventually(lambda: set(psutil.Process().children()) <= before)
+
+
+def test_a_driver_upgrade_is_noticed_and_so_is_its_end(stand_in, monkeypatch):
+    folder = stand_in(a100())
+    with Sampler() as reader:
+        assert reader.sample().state == "ok"
+        # A process that has the old library goes on working, as a running job does.
+        nvml.set_scenario(folder, a100(), init_error=nvml.DRIVER_MISMATCH)
+        assert reader.sample().state == "ok"
+        monkeypatch.setattr(sampler, "LIFE_SECONDS", 0)
+        assert [reader.sample().state for _ in range(2)] == ["ok", "driver-mismatch"]
+        nvml.set_scenario(folder, a100(), driver_version="580.82.07")
+        assert reader.sample().driver_version == "580.82.07"
+
+
+def test_a_child_that_was_killed_is_replaced(stand_in):
+    stand_in(a100())
+    before = set(psutil.Process().children())
+    with Sampler() as reader:
+        reader.sample()
+        (killed,) = set(psutil.Process().children()) - before
+        killed.kill()
+        eventually(lambda: killed.status() == psutil.STATUS_ZOMBIE)
+        assert reader.sample().state == "ok"
 
 
 def test_running_out_of_descriptors_is_a_state_too(monkeypatch):
@@ -107,7 +198,7 @@ def test_other_platforms_are_told_so(monkeypatch):
 def test_the_caller_loads_neither_the_binding_nor_the_library(stand_in):
     stand_in(a100())
     code = (
-        "import pathlib, sys; from jupyter_gpuws.gpu.status import read_gpus; "
+        "import pathlib, sys; from jupyter_gpuws.gpu.sampler import read_gpus; "
         "print(read_gpus().state, 'pynvml' in sys.modules, "
         "'libnvidia-ml' in pathlib.Path('/proc/self/maps').read_text())"
     )

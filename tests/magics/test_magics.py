@@ -9,26 +9,9 @@ import nbformat
 
 from tests import planting
 from tests.files import MIB, du, write
+from tests.magics.notebooks import execute, run, text_of
 
 TOUR = Path(__file__).parents[2] / "binder/tour.ipynb"
-
-
-def execute(notebook, folder):
-    """In a process of its own, so that nbclient's event loop stays out of this one."""
-    path = folder / "notebook.ipynb"
-    nbformat.write(notebook, path)
-    command = ["jupyter", "execute", "--inplace", "--kernel_name=python3", path]
-    subprocess.run(command, check=True, cwd=folder)
-    return [cell.outputs for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-
-
-def run(scratch, *cells):
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells])
-    return execute(notebook, scratch / "tmp")
-
-
-def text_of(outputs):
-    return "".join(each.get("text") or each["data"]["text/plain"] for each in outputs)
 
 
 def test_each_subject_is_html_with_a_plain_twin(scratch, home):

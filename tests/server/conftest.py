@@ -14,9 +14,10 @@ from tests.server.openapi import check_reply
 
 class Permissions(Authorizer):
     granted = frozenset({"read", "write"})
+    closed = ()
 
     def is_authorized(self, handler, user, action, resource):
-        return resource != "gpuws" or action in self.granted
+        return resource not in self.closed and (resource != "gpuws" or action in self.granted)
 
 
 @pytest.fixture
@@ -82,6 +83,10 @@ class Api:
             if reply.get("complete", True) and reply.get("state") != "running":
                 return reply
             await asyncio.sleep(0.02)
+
+    async def cleanable(self):
+        """Without what is only shown, such as the runtime files of this very server."""
+        return [item for item in (await self.get("caches"))["items"] if item["risk"] != "keep"]
 
     async def run(self, route, body=None):
         """Starts a job, and gives it once it has ended."""

@@ -37,12 +37,12 @@ async def test_a_slow_count_is_incomplete_and_then_ends(api, home, monkeypatch):
     planting.pip_entry(home / ".cache/pip")
 
     assert not (await api.ask("GET", "caches"))[1]["complete"]
-    assert len((await api.get("caches"))["items"]) == 1
+    assert len(await api.cleanable()) == 1
 
 
 async def test_two_cleanups_at_once_free_it_once(api, home):
     planting.pip_entry(home / ".cache/pip")
-    [item] = (await api.get("caches"))["items"]
+    [item] = await api.cleanable()
 
     jobs = await asyncio.gather(*(api.run("cleanups", {"ids": [item["id"]]}) for _ in range(2)))
 
@@ -51,7 +51,7 @@ async def test_two_cleanups_at_once_free_it_once(api, home):
 
 async def test_a_cleanup_that_is_cancelled_says_what_it_did(api, home):
     body = planting.pip_entry(home / ".cache/pip")
-    ids = [item["id"] for item in (await api.get("caches"))["items"]]
+    ids = [item["id"] for item in await api.cleanable()]
     _, job = await api.ask("POST", "cleanups", {"ids": ids})
 
     await api.ask("DELETE", f"jobs/{job['id']}")
@@ -67,7 +67,7 @@ async def test_the_notebook_that_uses_a_cache_is_named(api, home, jp_fetch):
     session = {"path": "train.ipynb", "type": "notebook", "kernel": {"name": "python3"}}
     await jp_fetch("api", "sessions", method="POST", body=json.dumps(session))
 
-    while not (blocked := (await api.get("caches"))["items"][0]["blocked"]):
+    while not (blocked := (await api.cleanable())[0]["blocked"]):
         await asyncio.sleep(0.1)
 
     assert blocked == "train.ipynb is using it"
@@ -75,7 +75,7 @@ async def test_the_notebook_that_uses_a_cache_is_named(api, home, jp_fetch):
 
 async def test_a_protection_that_is_added_while_the_server_runs_holds(api, home, scratch):
     kernel = planting.triton_kernel(home / ".triton/cache")
-    ids = [item["id"] for item in (await api.get("caches"))["items"]]
+    ids = [item["id"] for item in await api.cleanable()]
 
     write_settings(scratch, protected_paths=[home / ".triton"])
     await api.run("cleanups", {"ids": ids})

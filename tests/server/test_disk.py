@@ -82,14 +82,14 @@ async def test_figures_are_right_as_soon_as_a_cleanup_ends(api, home, monkeypatc
     os.link(planting.pip_entry(home / ".cache/pip", size=MIB), home / "linked")
     planting.trash(write(home / "old/file", 2 * MIB).parent)
     await api.run("scans")
-    ids = [each["id"] for each in (await api.get("caches"))["items"]]
+    ids = [each["id"] for each in await api.cleanable()]
 
     job = await api.run("cleanups", {"ids": ids, "confirm": True})
 
     _, usage = await api.ask("GET", "disk")
     assert job["state"] == "done" and job["result"]["freed_bytes"] > 2 * MIB
     assert usage["complete"] and usage["bytes"] == du(home)
-    assert (await api.get("caches"))["items"] == (await api.get("trash"))["items"] == []
+    assert await api.cleanable() == (await api.get("trash"))["items"] == []
 
 
 async def test_a_hung_scan_can_be_cancelled_and_the_next_one_works(api, home, new_children):

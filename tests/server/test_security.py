@@ -8,11 +8,11 @@ from tests import planting
 from tests.files import write
 from tests.server.openapi import OPERATIONS
 
-WRITING = {("POST", route) for route in ("cleanups", "restorations", "deletions")}
+WRITING = {("POST", route) for route in ("cleanups", "restorations", "deletions", "releases")}
 
 
 @pytest.fixture
-def attempt(api, home):
+def attempt(api, home, jp_serverapp):
     """Makes a valid request of any operation, and gives its status."""
     planting.pip_entry(home / ".cache/pip")
 
@@ -20,8 +20,12 @@ def attempt(api, home):
         body = {}
         if route == "deletions":
             body = {"path": "missing", "id": "own-0"}
+        if route == "releases":
+            kernels = jp_serverapp.kernel_manager
+            kernel_id = next(iter(kernels.list_kernel_ids()), None) or await kernels.start_kernel()
+            body = {"action": "stop", "kernel_id": kernel_id}
         if route in ("cleanups", "restorations"):
-            body = {"ids": [each["id"] for each in (await api.get("caches"))["items"]]}
+            body = {"ids": [each["id"] for each in await api.cleanable()]}
         route = route.replace("{id}", (await api.run("scans"))["id"])
         before()
         return (await api.ask(method, route, body, **options))[0]

@@ -6,6 +6,8 @@ import {
   CleanJob,
   ICaches,
   IDisk,
+  IDiskLimit,
+  IGpuSeries,
   IGpuStatus,
   IHistory,
   IJob,
@@ -13,6 +15,7 @@ import {
   ITrashQuery,
   IVersions,
   IWorkspace,
+  ReleaseRequest,
   RestoreJob,
   ScanJob
 } from './types';
@@ -76,8 +79,20 @@ export class Client {
     return this.request('DELETE', `jobs/${job.id}`);
   }
 
-  gpus(): Promise<IGpuStatus> {
-    return this.request('GET', 'gpu');
+  limit(): Promise<IDiskLimit> {
+    return this.request('GET', 'limit');
+  }
+
+  gpus(kernel = ''): Promise<IGpuStatus> {
+    return this.request('GET', `gpu?kernel=${kernel}`);
+  }
+
+  gpuHistory(): Promise<{ gpus: IGpuSeries[] }> {
+    return this.request('GET', 'gpu-history');
+  }
+
+  release(request: ReleaseRequest): Promise<unknown> {
+    return this.request('POST', 'releases', request);
   }
 
   versions(): Promise<IVersions> {

@@ -175,20 +175,58 @@ export interface IGpuProcess {
   pid: number;
   name: string | null;
   memory_bytes: number | null;
+  kernel_id: string | null;
   notebook: string | null;
+  owner:
+    | 'notebook'
+    | 'console'
+    | 'kernel'
+    | 'terminal'
+    | 'server'
+    | 'user'
+    | 'other-user'
+    | 'unattributed';
+  terminal: string | null;
+  idle_seconds: number | null;
+  command: string | null;
+  started_at: number | null;
+  orphaned: boolean;
+  only_open: boolean;
+  slice_index: number | null;
 }
 
-export interface IGpu {
+export interface IGpuSlice {
   index: number;
+  uuid: string | null;
   name: string | null;
+  visible: boolean | null;
   memory_used_bytes: number | null;
   memory_total_bytes: number | null;
+}
+
+export interface IGpu extends IGpuSlice {
+  cuda_index: number | null;
   utilization_percent: number | null;
   temperature_celsius: number | null;
   power_watts: number | null;
+  unified_memory: boolean;
   problem: string | null;
+  warnings: string[];
+  slices: IGpuSlice[];
   processes: IGpuProcess[];
 }
+
+export interface IGpuSeries {
+  index: number;
+  uuid: string | null;
+  at: number[];
+  utilization_percent: (number | null)[];
+  memory_used_bytes: (number | null)[];
+}
+
+export type ReleaseRequest =
+  | { action: 'stop' | 'restart'; kernel_id: string }
+  | { action: 'end'; pid: number; started_at: number };
 
 export interface IGpuStatus {
   state:
@@ -202,6 +240,8 @@ export interface IGpuStatus {
   driver_version: string | null;
   cuda_version: string | null;
   gpus: IGpu[];
+  sampled_at: number;
+  notes: string[];
 }
 
 export interface IComponent {

@@ -2,47 +2,60 @@ import { Poll } from '@lumino/polling';
 import { Signal } from '@lumino/signaling';
 
 import { Client } from '../api/client';
-import { IGpuStatus, IVersions, IWorkspace } from '../api/types';
+import { IDiskLimit, IVersions, IWorkspace } from '../api/types';
+import { Attention, setPace } from './attention';
 import { Cleanup } from './cleanup';
+import { Gpus } from './gpus';
+import { IJupyter } from './jupyter';
 import { Reading } from './reading';
 import { Storage } from './storage';
 
 const PROGRESS_MS = 400;
 const HISTORY_MS = 5000;
-const GPU_MS = 3000;
-const NO_GPU_MS = 30_000;
+const LIMIT_MS = 30_000;
 const DISK_FULL_MS = 1500;
 const DISK_FINE_MS = 15_000;
-const LONGEST_BACKOFF_MS = 30_000;
 const OLD_SCAN_SECONDS = 600;
 
 /** All that the panel shows, and when it is fetched: nothing is, until somebody looks. */
 export class Workspace {
   readonly changed = new Signal<this, void>(this);
   readonly info: Reading<IWorkspace>;
-  readonly gpus: Reading<IGpuStatus>;
+  readonly limit: Reading<IDiskLimit>;
+  readonly gpus: Gpus;
   readonly versions: Reading<IVersions>;
   readonly cleanup: Cleanup;
   storage: Storage | null = null;
 
   private readonly emit = () => this.changed.emit();
+  private readonly attention: Attention;
   private readonly polls: Poll[];
+  private readonly limitPoll: Poll;
   private isVisible = false;
   private filesChanged = false;
 
-  constructor(private readonly client: Client) {
+  constructor(
+    private readonly client: Client,
+    jupyter: IJupyter
+  ) {
+    const attention = new Attention(() => jupyter.isAnyKernelBusy());
+    this.attention = attention;
     this.info = new Reading(() => client.workspace(), this.emit);
-    this.gpus = new Reading(() => client.gpus(), this.emit);
+    this.limit = new Reading(() => client.limit(), this.emit);
+    this.gpus = new Gpus(client, jupyter, attention, this.emit);
     this.versions = new Reading(() => client.versions(), this.emit);
     this.cleanup = new Cleanup(client, this.emit, async () => {
-      await this.storage?.refresh();
+      await Promise.all([this.storage?.refresh(), this.limit.refresh()]);
     });
     this.polls = [
-      this.poll(PROGRESS_MS, () => this.catchUp()),
-      this.poll(HISTORY_MS, () => this.noticeOtherCleanups()),
-      this.poll(DISK_FINE_MS, poll => this.watchDisk(poll)),
-      this.poll(GPU_MS, poll => this.sampleGpus(poll))
+      attention.poll(PROGRESS_MS, () => this.catchUp()),
+      attention.poll(HISTORY_MS, () => this.noticeOtherCleanups()),
+      attention.poll(DISK_FINE_MS, poll => this.watchDisk(poll))
     ];
+    this.limitPoll = attention.poll(LIMIT_MS, async () => {
+      await this.limit.refresh();
+      return !this.limit.error;
+    });
   }
 
   get home(): string {
@@ -58,11 +71,18 @@ export class Workspace {
       return;
     }
     this.isVisible = isVisible;
+    this.gpus.setViewing('panel', isVisible);
     if (isVisible) {
       void this.load();
     } else {
       this.polls.forEach(poll => void poll.stop());
     }
+  }
+
+  /** The status bar needs no scan. */
+  setGlancing(isGlancing: boolean): void {
+    this.gpus.setViewing('status', isGlancing);
+    void (isGlancing ? this.limitPoll.start() : this.limitPoll.stop());
   }
 
   /** The figures are out of date, and are counted again as soon as they can be seen. */
@@ -97,7 +117,8 @@ export class Workspace {
     await Promise.all([
       this.storage?.refresh(),
       this.cleanup.refresh(),
-      this.versions.refresh()
+      this.versions.refresh(),
+      this.gpus.status.error && this.gpus.status.refresh()
     ]);
     const scannedAt = this.storage?.top.value?.scanned_at ?? Infinity;
     if (Date.now() / 1000 - scannedAt > OLD_SCAN_SECONDS) {
@@ -106,7 +127,7 @@ export class Workspace {
   }
 
   dispose(): void {
-    this.polls.forEach(poll => poll.dispose());
+    this.attention.dispose();
   }
 
   /** Asks only for what is unfinished, out of date or failed; usually that is nothing. */
@@ -141,36 +162,12 @@ export class Workspace {
     return !history.error;
   }
 
-  private async sampleGpus(poll: Poll): Promise<boolean> {
-    await this.gpus.refresh();
-    const state = this.gpus.value?.state;
-    const hasNone = state === 'no-driver' || state === 'no-device';
-    const interval = hasNone ? NO_GPU_MS : GPU_MS;
-    poll.frequency = { ...poll.frequency, interval };
-    return !this.gpus.error;
-  }
-
   private async watchDisk(poll: Poll): Promise<boolean> {
     // After a failure `catchUp` asks, because it must then load the rest too.
     if (!this.info.error) {
       await this.info.refresh();
     }
-    const interval = this.info.value?.disk_full ? DISK_FULL_MS : DISK_FINE_MS;
-    poll.frequency = { ...poll.frequency, interval };
+    setPace(poll, this.info.value?.disk_full ? DISK_FULL_MS : DISK_FINE_MS);
     return true;
-  }
-
-  private poll(interval: number, step: (poll: Poll) => Promise<boolean>): Poll {
-    const poll: Poll = new Poll({
-      auto: false,
-      factory: async () => {
-        if (!(await step(poll))) {
-          throw new Error('Backing off');
-        }
-      },
-      frequency: { interval, backoff: true, max: LONGEST_BACKOFF_MS },
-      standby: 'when-hidden'
-    });
-    return poll;
   }
 }

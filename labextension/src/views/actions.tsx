@@ -10,7 +10,7 @@ import { IconButton } from './parts';
 /** What can be done with one of the user's own files or folders. */
 export function Actions(props: { path: string }): JSX.Element {
   const context = usePanel();
-  const { trans, workspace, reveal } = context;
+  const { trans, workspace, jupyter } = context;
   const info = workspace.info.value;
   const inBrowser = info && fileBrowserPath(props.path, info);
   return (
@@ -19,7 +19,7 @@ export function Actions(props: { path: string }): JSX.Element {
         <IconButton
           icon={folderIcon}
           label={trans.__('Show in the file browser')}
-          onClick={() => reveal(inBrowser)}
+          onClick={() => jupyter.reveal(inBrowser)}
         />
       )}
       {!info?.read_only && (

@@ -1,13 +1,13 @@
 import { TranslationBundle } from '@jupyterlab/translation';
 import { createContext, useContext } from 'react';
 
+import { IJupyter } from '../models/jupyter';
 import { Workspace } from '../models/workspace';
 
 export interface IContext {
   workspace: Workspace;
   trans: TranslationBundle;
-  /** Shows a path, relative to the server's root folder, in the file browser. */
-  reveal: (path: string) => void;
+  jupyter: IJupyter;
 }
 
 export const Context = createContext<IContext | null>(null);

@@ -1,11 +1,17 @@
 import React from 'react';
 
 import { ICacheItem, IDisk, IDiskLimit } from '../api/types';
-import { count, isWithin, shorten, size } from '../format';
+import {
+  count,
+  isWithin,
+  percentFull,
+  shorten,
+  size,
+  WARNING_PERCENT
+} from '../format';
 import { usePanel } from './context';
 import { Bar } from './parts';
 
-const WARNING_PERCENT = 90;
 const SMALLEST_SHARE = 0.001;
 
 /** The headline: how much this root holds, and how full its volume is. */
@@ -14,9 +20,8 @@ export function Volume(props: { disk: IDisk }): JSX.Element {
   const { disk } = props;
   const { used_bytes: used, free_bytes: free, limit_bytes: whole } = disk.limit;
   const files = disk.files ?? 0;
-  // As df counts: the blocks that are reserved for root are neither used nor free.
   const usable = (used ?? 0) + (free ?? 0);
-  const percent = usable ? Math.ceil((100 * (used ?? 0)) / usable) : null;
+  const percent = percentFull(disk.limit);
   const room =
     percent === null
       ? trans.__('Volume: %1', disk.limit.reason)

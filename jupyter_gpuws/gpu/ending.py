@@ -1,0 +1,81 @@
+"""Ends one of the user's own processes that holds a GPU and that no notebook owns."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from jupyter_gpuws.errors import NotFound, Refused, Unresponsive, WorkspaceError
+from jupyter_gpuws.gpu.types import GpuProcess, GpuStatus
+from jupyter_gpuws.host.processes import read_process
+
+GRACE_SECONDS = 5.0
+
+_IN_JUPYTER = "belongs to a running kernel. Stop or restart that kernel instead"
+_REFUSALS = {
+    "notebook": _IN_JUPYTER,
+    "console": _IN_JUPYTER,
+    "kernel": _IN_JUPYTER,
+    "terminal": "runs in one of Jupyter's terminals. End it there",
+    "server": "is the Jupyter server, or the server depends on it",
+    "user": "only draws on the GPU, as a desktop does",
+    "other-user": "belongs to another user",
+    "unattributed": "cannot be seen from here, so nobody can say whose it is",
+}
+
+
+@dataclass(frozen=True)
+class Release:
+    """Getting a GPU back from a kernel or a process."""
+
+    action: Literal["stop", "restart", "end"]
+    done: bool
+    kernel_id: str | None = None
+    pid: int | None = None
+
+
+def find_orphan(status: GpuStatus, pid: int, started_at: float | None = None) -> GpuProcess:
+    """With `started_at`, only the very process that was shown: pids are used again."""
+    if status.state != "ok":
+        raise WorkspaceError(f"Nothing was ended. {status.reason}")
+    found = [each for gpu in status.gpus for each in gpu.processes if each.pid == pid]
+    if not found:
+        raise NotFound(f"No process {pid} holds a GPU. It may have ended already.")
+    process = max(found, key=lambda each: (each.orphaned, each.owner != "unattributed"))
+    if not process.orphaned:
+        raise Refused(f"Process {pid} {_REFUSALS[process.owner]}.")
+    if started_at is not None and started_at != process.started_at:
+        raise NotFound(f"Process {pid} is not the one that was shown, so it was left alone.")
+    return process
+
+
+def end(orphan: GpuProcess) -> Release:
+    _terminate(orphan)
+    return Release("end", done=True, pid=orphan.pid)
+
+
+def _terminate(orphan: GpuProcess) -> None:
+    """Asks before it kills, so that a job can still save its work."""
+    import psutil  # slow to import
+
+    try:
+        # psutil notes the start time now, and checks it before each signal.
+        process = psutil.Process(orphan.pid)
+        now = read_process(orphan.pid)
+        if now is None or now.started_at != orphan.started_at:
+            return
+        for send in (process.terminate, process.kill):
+            send()
+            for _ in range(round(GRACE_SECONDS / 0.05)):
+                if process.status() == psutil.STATUS_ZOMBIE:
+                    return
+                with suppress(psutil.TimeoutExpired):
+                    process.wait(0.05)
+                    return
+    except psutil.NoSuchProcess:
+        return
+    except psutil.AccessDenied:
+        raise Refused(f"The system does not let you end process {orphan.pid}.") from None
+    raise Unresponsive(
+        f"Process {orphan.pid} was killed, but is stuck in the driver. "
+        "If this lasts, tell whoever runs this machine."
+    )

@@ -1,0 +1,48 @@
+"""Takes samples. Only for a child: the driver can hang, and so can /proc for a process in it."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from jupyter_gpuws.gpu import amd, reasons
+from jupyter_gpuws.gpu.holders import SAMPLER_NAME, Holders
+from jupyter_gpuws.gpu.nvml import Nvml
+from jupyter_gpuws.gpu.owners import Owners, in_initial_pid_namespace
+from jupyter_gpuws.gpu.types import GpuStatus
+from jupyter_gpuws.host.kernel import Server
+
+_A_CONTEXT = 2**27
+
+
+class Probe:
+    def __init__(self) -> None:
+        with suppress(OSError), open("/proc/self/comm", "w") as name:
+            name.write(SAMPLER_NAME)
+        self._nvml = Nvml()
+        self._holders = Holders()
+        self._is_on_host = in_initial_pid_namespace()
+
+    def sample(self, server: Server) -> GpuStatus:
+        status, devices = self._nvml.sample()
+        cards = amd.read_cards(len(devices))
+        owners = Owners(server)
+        holders = []
+        if cards or (devices and not self._is_on_host):
+            # Where the driver lists no processes, only memory shows that one has come or gone.
+            unlisted = [each.gpu for each in devices if not each.listed] + [c.gpu for c in cards]
+            holders = self._holders.find(
+                (
+                    tuple(listed.pid for device in devices for listed in device.listed),
+                    tuple((gpu.memory_used_bytes or 0) // _A_CONTEXT for gpu in unlisted),
+                    tuple(kernel.pid for kernel in server.kernels),
+                )
+            )
+        gpus = [
+            owners.on_host(device) if self._is_on_host else owners.in_container(device, holders)
+            for device in devices
+        ]
+        is_unsure = any(each.owner == "unattributed" for gpu in gpus for each in gpu.processes)
+        notes = (reasons.IN_CONTAINER,) if is_unsure and not self._is_on_host else ()
+        gpus += [owners.of_amd(card, holders) for card in cards]
+        if cards and status.state in ("no-driver", "no-device"):
+            status = replace(status, state="ok", reason=None)
+        return replace(status, gpus=tuple(gpus), notes=notes)

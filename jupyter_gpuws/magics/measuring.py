@@ -1,0 +1,50 @@
+"""`%%gpuinfo`: runs a cell as IPython would, and says what it did with the GPUs."""
+
+from __future__ import annotations
+
+import ast
+from inspect import CO_COROUTINE
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.error import UsageError
+
+from jupyter_gpuws.gpu.recording import Recording
+from jupyter_gpuws.magics.output import Output
+from jupyter_gpuws.render.usage import describe_usage
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+
+def measure(shell: InteractiveShell, cell: str, output: Output) -> object:
+    """Not through `run_cell`, which would swallow the exception that must stop Run All."""
+    __tracebackhide__ = True  # the user's code, not ours
+    source = shell.transform_cell(cell)
+    # Cached, so that tracebacks and compilers such as Triton's can find the source.
+    name = shell.compile.cache(source, shell.execution_count, raw_code=cell)
+    tree = shell.transform_ast(shell.compile.ast_parse(source, filename=name))
+    last: Any = tree.body.pop() if _shows_last_value(tree, source) else None
+    compiler: Any = shell.compile  # it remembers the notebook's __future__ imports
+    with compiler.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
+        codes = [compiler(tree, name, "exec")]
+        codes += [compiler(ast.Expression(last.value), name, "eval")] if last else []
+    if any(code.co_flags & CO_COROUTINE for code in codes):
+        raise UsageError("%%gpuinfo cannot run a cell that uses await outside a function.")
+
+    result = None
+    recording = Recording()
+    try:
+        for code in codes:
+            result = eval(code, shell.user_global_ns, shell.user_ns)
+    finally:
+        usage = recording.finish()
+        output.show(usage, describe_usage(usage))
+    return result
+
+
+def _shows_last_value(tree: ast.Module, source: str) -> bool:
+    last = tree.body[-1] if tree.body else None
+    if not isinstance(last, ast.Expr):
+        return False
+    line = source.encode().splitlines()[(last.end_lineno or 0) - 1]
+    return not line[last.end_col_offset :].lstrip().startswith(b";")

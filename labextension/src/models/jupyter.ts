@@ -1,0 +1,21 @@
+import { IGpuProcess } from '../api/types';
+
+export interface IFrontKernel {
+  id: string;
+  /** Of its notebook or console. */
+  name: string;
+}
+
+/** What the models and views need of the application around them. */
+export interface IJupyter {
+  /** The kernel of the notebook or console that was last in front. */
+  frontKernel(): IFrontKernel | null;
+  isAnyKernelBusy(): boolean;
+  /** After a kernel was stopped or restarted behind Lab's back. */
+  refreshKernels(): Promise<void>;
+  /** Opens the process's notebook, console or terminal. */
+  openOwner(process: IGpuProcess): void;
+  /** Shows a path, relative to the server's root folder, in the file browser. */
+  reveal(path: string): void;
+  run(command: string): void;
+}

@@ -1,0 +1,106 @@
+"""`%%gpuinfo`, in a real kernel."""
+
+import json
+import textwrap
+from pathlib import Path
+
+from tests.fakes.holding import OPEN_DEVICES, where_pids_are_believed
+from tests.fakes.nvml import GIB, a100, no_library_environment
+from tests.magics.notebooks import run, text_of
+
+# What a framework would make the driver report.
+PRELUDE = f"""
+import os, signal, sys, time, pathlib
+sys.path.append({str(Path(__file__).parents[2])!r})
+from tests.fakes.nvml import *
+def use(gibibytes, busy, seconds=0):
+    mine = [FakeProcess(os.getpid(), gibibytes * GIB)]
+    folder = pathlib.Path(os.environ["NVML_STAND_IN_SCENARIO"]).parent
+    used = a100(utilization_percent=busy, processes=mine)
+    set_scenario(folder, a100(utilization_percent=100), used)
+    time.sleep(seconds)
+"""
+
+
+def test_the_verdicts(scratch, stand_in):
+    stand_in(a100(utilization_percent=100), a100())
+    cells = [
+        "time.sleep(0.1)",
+        f"{OPEN_DEVICES}\nuse(30, 90, 1.5); use(2, 90, 1)",
+        "use(3, 5, 2.5)",
+        "use(3, 0)",
+        "time.sleep(2.5)",
+    ]
+    measured = [f"%%gpuinfo --json\n{cell}" for cell in cells]
+
+    _, *outputs, words = run(
+        scratch, PRELUDE, *measured, "%%gpuinfo\nuse(4, 8, 2.5)", prefix=where_pids_are_believed()
+    )
+
+    reports = [json.loads(text_of(each)) for each in outputs]
+    assert [each["verdict"] for each in reports] == ["unused", "used", "waiting", "brief", "unused"]
+    [gpu] = reports[1]["gpus"]
+    assert (gpu["index"], gpu["peak_memory_bytes"], gpu["shared"]) == (1, 30 * GIB, False)
+    assert 60 < gpu["mean_utilization_percent"] <= 90 and reports[1]["seconds"] >= 2.5
+    assert all(text in text_of(words) for text in ("4.0 GiB of 40.0 GiB", "mostly waiting"))
+
+
+def test_results_exceptions_and_interrupts_pass_through(scratch, stand_in):
+    stand_in(a100())
+    cells = [
+        "x = 20\nx + 1",
+        "_ * 2;",
+        "import inspect\ndef f(): return x\n!echo shell\n(f(), inspect.getsource(f))",
+        "def fail():\n    raise ValueError('mine')\nfail()",
+        "import os, signal, time\nos.kill(os.getpid(), signal.SIGINT); time.sleep(60)",
+        "1 +",
+    ]
+    plain, measured = (
+        run(scratch, *(start + cell for cell in cells), flags=["--allow-errors"])
+        for start in ("", "%%gpuinfo\n")
+    )
+
+    def outcome(outputs):
+        return [
+            each.get("ename") or each.get("text") or each.data["text/plain"]
+            for each in outputs
+            if each.output_type != "display_data"
+        ]
+
+    assert list(map(outcome, measured)) == list(map(outcome, plain))
+    assert [outcome(each) for each in plain[3:5]] == [["ValueError"], ["KeyboardInterrupt"]]
+    assert all("never used the GPU" in str(outputs) for outputs in measured[:5])
+    traceback = "".join(measured[3][-1].traceback)
+    assert "fail" in traceback and "measuring.py" not in traceback
+
+
+def test_without_a_gpu_the_cell_still_runs(scratch, use):
+    use(no_library_environment(scratch / "nvml"))
+    [outputs] = run(scratch, "%%gpuinfo\n6 * 7")
+    assert "run on the CPU" in text_of(outputs[:1]) and text_of(outputs[1:]) == "42"
+
+
+def test_one_watcher_at_a_time_and_it_pauses_when_no_cell_runs(scratch, stand_in):
+    stand_in(a100(utilization_percent=37))
+    check = """
+        import psutil, time
+        from jupyter_gpuws.magics import watching
+        def wait_for_samplers(count):
+            while len(psutil.Process().children()) != count:
+                time.sleep(0.05)
+        wait_for_samplers(1)
+        watcher = watching.Watcher._current
+        watching.PAUSE_AFTER_SECONDS = 0
+        get_ipython().events.trigger("post_run_cell", None)
+        wait_for_samplers(0)
+        print("Paused" in watcher._figures.value)
+        watching.PAUSE_AFTER_SECONDS = 600
+    """
+    resumed = "wait_for_samplers(1); watcher.stop(); wait_for_samplers(0)"
+
+    first, _, paused, _ = run(
+        scratch, "%gpuinfo --watch", "%gpuinfo gpu --watch", textwrap.dedent(check), resumed
+    )
+
+    assert "37%" in first[0].data["text/html"] and "37%" in text_of(first)
+    assert text_of(paused) == "True\n"
