@@ -44,6 +44,7 @@ class Settings:
     protected_paths: tuple[str, ...] = ()
     extra_caches: tuple[ExtraCache, ...] = ()
     rescue: bool = True
+    scan_threads: int | None = None
 
 
 def load_settings(*overrides: Config) -> Settings:
@@ -77,7 +78,7 @@ def hand_on(settings: Settings) -> None:
 
 def _traits() -> Any:
     # Declared here because child processes unpickle Settings and should not pay for traitlets.
-    from traitlets import Bool, Dict, List, Unicode
+    from traitlets import Bool, Dict, Int, List, Unicode
     from traitlets.config import Configurable
 
     class GPUWorkspace(Configurable):
@@ -87,6 +88,7 @@ def _traits() -> Any:
         protected_paths = List(Unicode(), config=True)
         extra_caches = List(Dict(), config=True)
         rescue = Bool(True, config=True)
+        scan_threads = Int(None, allow_none=True, min=1, max=256, config=True)
 
     return GPUWorkspace
 

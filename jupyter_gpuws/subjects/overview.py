@@ -1,9 +1,10 @@
 """The one screen that the command and the magic give when no subject is named."""
 
 from jupyter_gpuws.gpu.sampler import read_gpus
-from jupyter_gpuws.render.disk import describe_disk, describe_limit
+from jupyter_gpuws.render.disk import describe_disk
 from jupyter_gpuws.render.document import Heading
 from jupyter_gpuws.render.gpus import describe_gpus
+from jupyter_gpuws.render.limit import describe_limit
 from jupyter_gpuws.render.machine import describe_versions
 from jupyter_gpuws.subjects.answer import Answer
 from jupyter_gpuws.workspace.core import Workspace

@@ -41,7 +41,7 @@ def test_two_notebooks_are_shown_against_their_memory_and_one_is_stopped(start_l
     expect(rows).to_have_text(
         [
             re.compile(r"train.ipynb.*21.0 GiB"),
-            re.compile(r"eda.ipynb.*idle.*2 processes.*14.0 GiB"),
+            re.compile(r"eda.ipynb.*14.0 GiB.*idle.*2 processes"),
         ]
     )
     rows.get_by_role("button", name="eda.ipynb").click()
