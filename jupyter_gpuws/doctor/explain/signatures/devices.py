@@ -1,0 +1,154 @@
+"""No GPU, or not the one that was asked for."""
+
+from jupyter_gpuws.doctor.explain.signatures.common import (
+    FAILED_STARTS,
+    HINT,
+    LIKELY,
+    ROOT,
+    SURE,
+    cuda_error,
+)
+from jupyter_gpuws.doctor.explain.types import Meaning, Signature
+
+_DEVICE = "(devices|device|GPUs|GPU)"
+_FOUND = "(is |are |was |were |)(found|detected|available|present|visible)"
+
+SIGNATURES = (
+    Signature(
+        Meaning(("no-gpu",), ROOT),
+        (
+            f"no NVIDIA {_DEVICE} {_FOUND}",
+            "found no NVIDIA driver",
+            "no NVIDIA driver (found|detected|is loaded)",
+            "(couldn't|could not|cannot) communicate with the NVIDIA driver",
+            "kernel driver does not appear to be running",
+            "/proc/driver/nvidia/version (does not exist|no such file)",
+            "/dev/nvidia(0|ctl) (does not exist|no such (file|device))",
+            "NVIDIA driver (was |is |)not (detected|loaded|found|installed)",
+            "(NVML|NVML error|NVMLError) driver not loaded",
+            "NVML (shared |error |)library not found",
+            "nvidia-smi: (command |)not found",
+            "(command not found|no such file or directory): nvidia-smi",
+            "could not select device driver .. with capabilities",
+            "unknown (or invalid |)runtime (name|specified) nvidia",
+            "could not find any nv (files|libraries|binaries) on this host",
+            "WSL environment detected but no adapters were found",
+            "GPU access blocked by the operating system",
+            "could not insert 'nvidia': (no such|key was|required key|operation|exec|unknown)",
+            "module nvidia not found",
+        ),
+        "tensorflow/tensorflow#40920",
+    ),
+    Signature(
+        Meaning(
+            ("no-gpu", "missing-cuda-library"),
+            ROOT,
+            note="This library comes with the driver, not with CUDA or a Python package.",
+        ),
+        (
+            "(libcuda|libnvidia-ml).so(.1|) (cannot open shared object|=> not found|cannot found)",
+            "(load|open|find) (dynamic |CUDA |)(library |)(libcuda.so|libnvidia-ml.so|nvcuda.dll)",
+            "CUDA driver library cannot be found",
+            "failed call to cuInit: (unknown error 303|CUresult -1)",
+        ),
+        "haotianteng/Chiron#99",
+        near=("(cannot|could not|couldn't|failed|unable|not found)",),
+    ),
+    Signature(
+        Meaning(
+            ("library-shadowed", "no-gpu"),
+            SURE,
+            title="A stub of the driver's library is loaded in place of the real one",
+            fix="Take the folder named stubs out of LD_LIBRARY_PATH, and restart the kernel.",
+        ),
+        ("driver is a stub library", "error stub library", *cuda_error("34")),
+        None,
+    ),
+    Signature(
+        Meaning(("no-gpu", "cuda-visible-devices"), LIKELY, follows=FAILED_STARTS),
+        (
+            f"no CUDA (capable |enabled |compatible |){_DEVICE} {_FOUND}",
+            "CUDA error no device",
+            "hip error no device",
+            f"no (HIP|ROCm capable) {_DEVICE} {_FOUND}",
+            "CUDA-capable device is not detected",
+            "deserialize object on (a |)CUDA device"
+            " (0 |)but torch.cuda.(is_available is False|device_count is 0)",
+            "ProcessGroupNCCL is only supported with GPUs, no GPUs found",
+            *cuda_error("100|38"),
+        ),
+        "deeplearning4j/libnd4j#350",
+    ),
+    Signature(
+        Meaning(("no-gpu", "gpu-fault"), LIKELY),
+        ("no devices were found",),
+        None,
+        given=("nvidia-smi",),
+    ),
+    Signature(
+        Meaning(("no-gpu", "cpu-only-build", "cuda-visible-devices"), HINT, follows=FAILED_STARTS),
+        (
+            "no (supported |visible |usable |compatible |)(GPU/TPU|GPU devices|GPU device"
+            f"|GPU backend|GPUs|GPU) {_FOUND}",
+            "GPU device not found",
+            "CUDA (is not available|unavailable|is unavailable|not available"
+            "|is required but not available)",
+            "torch is not able to use GPU",
+            "torch.cuda.is_available should be True but is False",
+            "(but|and) no accelerator is found",
+            "requested gpu ... your machine only has: [] ",
+            "no platforms that are instances of gpu are present",
+            "no supported devices found for platform CUDA",
+            "(unable to initialize backend 'cuda'|backend 'cuda' failed to initialize"
+            "|CUDA backend failed to initialize)",
+            "CUDA is installed, but device gpu .. is not available",
+            "could not initialize pygpu",
+            "failed call to cuInit",
+            "CUDA driver initialization failed",
+            "assigned to /device:GPU:0 but available devices are",
+            "invalid CUDA .. device .. requested",
+            "cannot find any torch accelerator",
+        ),
+        "gbionics/jaxsim#50",
+        unless=("your machine only has: [0",),
+    ),
+    Signature(
+        Meaning(
+            ("no-gpu", "missing-cuda-library"),
+            HINT,
+            "warning",
+            note="TensorFlow may say this at import, and then find the GPU after all.",
+            follows=FAILED_STARTS,
+        ),
+        ("could not find cuda drivers on your machine",),
+        None,
+        absent=("created (TensorFlow |)device .. GPU", "physical_device:GPU:#"),
+    ),
+    Signature(
+        Meaning(("cuda-visible-devices",), SURE),
+        (
+            "invalid device ordinal",
+            "device >= 0 && device < num_gpus",
+            "AssertionError: invalid device id",
+            "deserialize object on CUDA device # but torch.cuda.device_count is (1|2|3|4|5|6|7|8)",
+            "requested gpu ... your machine only has: [0",
+            "visible_device_list listed an invalid (GPU|device) id",
+            "invalid CUDA_VISIBLE_DEVICES",
+            "CUDA_VISIBLE_DEVICES is set to (an |)(empty|-1 this hides)",
+            "assigned to /device:GPU:(1|2|3|4|5|6|7) but available devices are",
+            "device ordinal (value |)# .. (out of range|is invalid)",
+            *cuda_error("101"),
+        ),
+        "tusen-ai/simpledet#15",
+    ),
+    Signature(
+        Meaning(("gpu-busy", "out-of-memory"), SURE),
+        (
+            "CUDA-capable device(s|) (is/are|is|are) busy or unavailable",
+            "CUDA error (devices|device) unavailable",
+            "exclusive-thread device already in use",
+            *cuda_error("46"),
+        ),
+        "deeplearning4j/libnd4j#217",
+    ),
+)

@@ -1,0 +1,99 @@
+"""Libraries that are not found, and the wrong ones that are."""
+
+from jupyter_gpuws.doctor.explain.signatures.common import FAILED_STARTS, LIKELY, SURE
+from jupyter_gpuws.doctor.explain.types import Meaning, Signature
+
+_NAMES = (
+    "cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|cupti|cufile|cutensor|nvrtc|nvjitlink"
+    "|nvtoolsext|nvjpeg|nvvm|nvshmem|npp|nccl.so"
+)
+_LIBRARY = f"lib({_NAMES})"
+_CANNOT = "(could not|couldn't|cannot|can't|unable to|failed to)"
+_NEEDS_TOOLKIT = (
+    "Load a CUDA module, or install conda's cuda-toolkit, in the framework's CUDA version, and "
+    "set CUDA_HOME to its folder. For XLA, also set XLA_FLAGS=--xla_gpu_cuda_data_dir= to it."
+)
+
+SIGNATURES = (
+    Signature(
+        Meaning(("missing-cuda-library",), SURE),
+        (
+            f"{_LIBRARY} .. cannot open shared object",
+            f"{_LIBRARY} .. not found",
+            f"{_CANNOT} (load|open|find|locate|dlopen)"
+            f" (any of |the |)(dynamic |shared |CUDA |)(library |){_LIBRARY}",
+            f"{_CANNOT} (load|open|find|locate) .. ({_NAMES}) .. 64_# .. dll",
+            f"({_NAMES})64_# .. dll (is |was |)(not found|missing)",
+            f"library not loaded: @rpath/{_LIBRARY}",
+            f"cannot find -l({_NAMES}|nccl)",
+            "cannot dlopen some GPU libraries",
+            "unable to load (cuDNN|cuSPARSE|cuBLAS|cuFFT|cuSOLVER|cuPTI|CUDA).."
+            " (is it installed|DSO)",
+            "invalid handle. cannot load symbol (cudnn|cublas)",
+            "CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED",
+            "(cudnn|cuda|cuda_runtime|cuda_runtime_api|cublas_v2|cusparse|nccl).h: no such file",
+            "UnsatisfiedLinkError ... jni(cudart|cudnn|cublas|nd4jcuda)",
+        ),
+        "Theano/Theano#6328",
+        # TensorFlow says this of a library that it merely tries at import.
+        unless=("ignore above cudart dlerror", "version libcu .. not found"),
+    ),
+    Signature(
+        Meaning(("missing-cuda-library", "cudnn-version-mismatch"), LIKELY, follows=FAILED_STARTS),
+        (
+            "failed to create CUDAExecutionProvider",
+            "failed to load library .. onnxruntime_providers_cuda",
+            "LoadLibrary failed with error 126 ... onnxruntime_providers_cuda",
+            "CUDA_PATH is set but CUDA wasn't able to be loaded",
+            "cannot compile with cuDNN",
+            "cuDNN (is not available|not available|not found|is not enabled)",
+            "CuPy is not correctly installed",
+            "CUDA setup failed despite GPU being available",
+        ),
+        "microsoft/onnxruntime#13414",
+    ),
+    Signature(
+        Meaning(
+            ("missing-cuda-library", "cpu-only-build", "mixed-cuda-versions"),
+            LIKELY,
+            fix="Install PyTorch and the packages that extend it for one and the same CUDA "
+            "version: this library comes only with some CUDA builds of PyTorch.",
+        ),
+        ("lib(torch|c10)_cuda .. cannot open shared object",),
+        None,
+        unless=("failed to load image Python extension",),
+    ),
+    Signature(
+        Meaning(
+            ("missing-cuda-library", "nvcc-mismatch"),
+            SURE,
+            title="The CUDA toolkit, which compiling needs, cannot be found",
+            fix=_NEEDS_TOOLKIT,
+        ),
+        (
+            "CUDA_HOME (environment variable is not set|does not exist)",
+            "nvcc(: command| compiler| was|) not found",
+            "no such file or directory: .. /nvcc",
+            "nvcc: no such file or directory",
+            "libdevice not found",
+            "can't find libdevice directory",
+            "(couldn't|could not) (invoke|find a suitable version of) ptxas",
+            "no CMAKE_CUDA_COMPILER could be found",
+            "failed to find CUDA headers",
+        ),
+        "NVlabs/tiny-cuda-nn#426",
+    ),
+    Signature(
+        Meaning(("library-shadowed", "mixed-cuda-versions"), SURE),
+        (
+            "undefined symbol: (nvJitLink|cublas|cusparse|cusolver|cufft|curand|cupti|nvrtc|nccl"
+            "|cuda)",
+            f"version {_LIBRARY} .. not (defined|found)",
+            f"{_LIBRARY} .. undefined symbol",
+            "found (CUDA|cuBLAS|cuSOLVER|cuFFT|cuSPARSE|cuPTI) version # but JAX was built against",
+            "outdated (CUDA|cuBLAS|cuSOLVER|cuFFT|cuSPARSE|cuPTI) installation",
+        ),
+        "pytorch/pytorch#119932",
+        unless=("libcudnn",),
+    ),
+)

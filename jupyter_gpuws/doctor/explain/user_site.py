@@ -1,0 +1,31 @@
+"""A failed import that passes through both ~/.local and an environment.
+
+This is no signature, because by their letters `.local/lib` and `/usr/local/lib` are the same.
+"""
+
+import re
+from collections.abc import Iterator
+
+from jupyter_gpuws.doctor.explain.pasted import quote
+from jupyter_gpuws.doctor.explain.types import Clue, Meaning, Strength
+
+_USER_SITE = r"/\.local/lib/python\d\.\d{1,2}/site-packages/(\w{1,60})"
+_ENVIRONMENT = r"(?:envs/[\w.-]{1,60}|conda\d?|forge3?|v?env)/lib/python\d\.\d{1,2}/site-packages/"
+_VERSION_CLASH = (
+    r"undefinedsymbol|cannotimportname|AttributeError:(?:partiallyinitialized)?module"
+    r"|binaryincompatibility|compiledusingNumPy|failedtoimport|torchvision::|compiledwithdifferent"
+)
+_MEANING = Meaning(
+    ("user-site-shadowing",),
+    Strength.LIKELY,
+    note="The failed import goes through packages from both ~/.local and an environment.",
+)
+
+
+def clues_in(text: str) -> Iterator[Clue]:
+    joined = text.replace("\n", "").replace(" ", "")
+    first = re.search(_USER_SITE, joined)
+    if first and re.search(_ENVIRONMENT, joined) and re.search(_VERSION_CLASH, joined):
+        whole = re.search(_USER_SITE, text)  # wrapping may have cut every one
+        line = quote(text, *whole.span()) if whole else first[0]
+        yield Clue(_MEANING, (line,), len(text))
