@@ -5,12 +5,16 @@ These are warnings: such a file may well work.
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from jupyter_gpuws.doctor.explain.declarations import PACKAGES, cuda_versions, lines_in_force
 from jupyter_gpuws.doctor.explain.pasted import quote
 from jupyter_gpuws.doctor.explain.types import Clue, Meaning, Strength
 
+# Scripts are short, and a log that echoes one does so at its start.
+_LONGEST_FILE = 256 * 1024
+_STATEMENT = r"\s*(?:#|- |<!--|(?:module|ml|export|echo|if|else|fi|esac|srun|python|FROM|RUN)\b)"
+_UNFINISHED = ("module", "module load", "ml", " install")
 _ASKS_FOR_GPU = (
     r"#SBATCH.{0,80}(?:gres[= ]gpu|--gpus|-G )|FROM \S{0,80}cuda|pytorch-cuda|cudatoolkit"
 )
@@ -20,6 +24,7 @@ _PIN = r"(?<![\w-])(?:py)?{}(?: ?==? ?| {{1,60}})(\d)\.(\d\d?)(?:\.\d\d?)?(\+\w{
 
 
 def clues_in(text: str) -> list[Clue]:
+    text = text[:_LONGEST_FILE]
     return _clues(text) or _clues(_unwrapped(text))
 
 
@@ -30,14 +35,19 @@ def _clues(text: str) -> list[Clue]:
 
 
 def _unwrapped(text: str) -> str:
-    """As it was before a terminal broke its lines at the right edge, if one did."""
-    if text.count("\n") > 5000:
-        return ""
+    """As it was before its lines were broken at the right edge, if they were."""
     lines = text.split("\n")
     width = max(map(len, lines))
-    if not 20 <= width <= 300:
-        return ""
-    return "".join(line if len(line) == width else line + "\n" for line in lines)
+    pieces = []
+    for line, following in pairwise([*lines, ""]):
+        if re.match(_STATEMENT, following):
+            pieces.append(line + "\n")
+        elif line.endswith(_UNFINISHED):
+            pieces.append(line + " ")
+        else:
+            is_cut = len(line) == width or line.endswith("-")
+            pieces.append(line if is_cut else line + "\n")
+    return "".join(pieces)
 
 
 _Found = Iterator[tuple[Meaning, tuple[str, ...]]]
@@ -103,7 +113,7 @@ def _hidden_gpus(lines: list[str]) -> _Found:
     asked = re.search(r"(?:gpu(?::[a-z]\w{0,20})?:|--gpus(?:-per-node)?[= ])(\d{1,2})\b", gpu)
     chosen = _line_with(_SETS_DEVICES + r"[\"']?\d", lines)
     if asked and chosen and (value := re.search(_SETS_DEVICES + r"[\"']?([\d,]+)", chosen)):
-        highest = max(map(int, filter(None, value[1].split(","))), default=0)
+        highest = max(map(int, re.findall(r"\d{1,4}", value[1])), default=0)
         if highest >= int(asked[1]):
             note = "Slurm sets this variable itself, and usually numbers a job's GPUs from 0."
             yield _warning("cuda-visible-devices", note, Strength.LIKELY), (chosen, gpu)

@@ -1,13 +1,11 @@
 """What a job script or build file asks for. A version that a log merely prints is not that."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from jupyter_gpuws.doctor.explain.pasted import quote
 
-_MOST_LINES = 5000
+_MOST_LINES = 2000
 _RELEVANT = (
     r"(?im)^(?:.*?(?:cu(?:da|\d)|torch|cpu|module|#SBATCH)|[ \t]*(?:FROM|ml|if|fi|case|esac)\b).*"
 )
@@ -76,8 +74,8 @@ def lines_in_force(text: str) -> list[str]:
     text = _without(_without(text, "<!--", "-->"), "<profiles>", "</profiles>")
     lines: list[str] = []
     depth = 0
-    for match in islice(re.finditer(_RELEVANT, text.replace("\\\n", " ")), _MOST_LINES):
-        line = re.sub(_COMMENT, "", match[0])
+    for whole in re.findall(_RELEVANT, text.replace("\\\n", " "))[:_MOST_LINES]:
+        line = re.sub(_COMMENT, "", whole)
         depth += bool(re.match(r"\s*(?:if|case) ", line))
         if depth:
             depth -= bool(re.search(r"\b(?:fi|esac)\s*$", line))
@@ -104,17 +102,13 @@ def _without(text: str, opening: str, closing: str) -> str:
 
 def cuda_versions(lines: list[str]) -> list[Declared]:
     """The first line for each version."""
-    return list(_each_version(lines))
-
-
-def _each_version(lines: list[str]) -> Iterator[Declared]:
-    seen = set()
+    first: dict[tuple[int, str | None, bool], Declared] = {}
     for line in lines:
         for form in _FORMS:
             if not re.search(form.line, line):
                 continue
             for found in re.finditer(form.version, line, re.IGNORECASE):
                 key = (int(found[1]), None if found[2] == "x" else found[2], form.is_bundled)
-                if key[0] >= 5 and key not in seen:
-                    seen.add(key)
-                    yield Declared(*key, quote(line, *found.span()))
+                if key[0] >= 5 and key not in first:
+                    first[key] = Declared(*key, quote(line, *found.span()))
+    return list(first.values())

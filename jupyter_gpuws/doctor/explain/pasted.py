@@ -49,7 +49,8 @@ def cleaned(text: str | bytes) -> str:
         text = text.decode(json.detect_encoding(text[:4]), errors="replace")
     text = text.encode(errors="replace").decode()  # a lone surrogate could not be shown
     text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    return re.sub(_PREFIX, "", re.sub(_INVISIBLE, "", re.sub(_ESCAPES, "", text)))
+    text = re.sub(_INVISIBLE, "", re.sub(_ESCAPES, "", text))
+    return re.sub(_PREFIX, "", re.sub("\n\n+", "\n", text))
 
 
 def _is_too_large(text: str | bytes) -> bool:

@@ -22,7 +22,7 @@ _STATEMENTS = (
 _CODE = (
     r"(?m)^[ \t]{0,80}(?:"
     # A numbered line of IPython's traceback, or of Rich's.
-    r"(?:-{1,6}> {1,4}|❱ {1,4}|(?<=  ))\d{1,6} (?:[ │].*|(?:raise|if|elif|except|assert) .*)"
+    r"(?:-{1,6}>|❱) {1,4}\d{1,6} .*|(?<=  )\d{1,6} (?:[ │]|[\w.]{1,80}(?:\(| = )).*"
     rf"|(?:\d{{1,6}} {{1,80}})?(?:{'|'.join(_STATEMENTS)})"
     # One piece of a string that goes on for several lines.
     r"""|(?<=    )(?!.*(?:Error|Warning): )[rf]?(?:"[^"\n]*"|'[^'\n]*')[,)]{0,3}"""

@@ -20,12 +20,20 @@ _MEANING = Meaning(
     Strength.LIKELY,
     note="The failed import goes through packages from both ~/.local and an environment.",
 )
+_BINARY = _USER_SITE + r"[\w/.-]{1,200}:undefinedsymbol"
+_POSSIBLY = Meaning(
+    ("user-site-shadowing",), Strength.HINT, note="The library that fails lies in ~/.local."
+)
 
 
 def clues_in(text: str) -> Iterator[Clue]:
     joined = text.replace("\n", "").replace(" ", "")
     first = re.search(_USER_SITE, joined)
-    if first and re.search(_ENVIRONMENT, joined) and re.search(_VERSION_CLASH, joined):
-        whole = re.search(_USER_SITE, text)  # wrapping may have cut every one
-        line = quote(text, *whole.span()) if whole else first[0]
-        yield Clue(_MEANING, (line,), len(text))
+    if not first:
+        return
+    whole = re.search(_USER_SITE, text)  # wrapping may have cut every one
+    quotes = (quote(text, *whole.span()) if whole else first[0],)
+    if re.search(_ENVIRONMENT, joined) and re.search(_VERSION_CLASH, joined):
+        yield Clue(_MEANING, quotes, len(text))
+    elif re.search(_BINARY, joined):
+        yield Clue(_POSSIBLY, quotes, len(text))

@@ -4,7 +4,7 @@ from jupyter_gpuws.doctor.explain.signatures.common import FAILED_STARTS, LIKELY
 from jupyter_gpuws.doctor.explain.types import Meaning, Signature
 
 _BUILT = "(compiled|built|linked|installed)"
-_TORCH_SYMBOL = "(undefined symbol|symbol not found): _ZN(K|)(2at|3c10|5torch|6caffe2)"
+_TORCH_SYMBOL = "(undefined symbol|symbol not found): _ZN(K|)(2at|3c10|5torch|6caffe2) #"
 
 SIGNATURES = (
     Signature(
@@ -26,6 +26,11 @@ SIGNATURES = (
             "CUDA execution provider is not enabled in this build",
             "(GPU|CUDA) Tree Learner was not enabled in this build",
             "library is compiled without CUDA",
+            "device API (cuda|gpu) is not enabled",
+            "module 'faiss' has no attribute '(StandardGpuResources|index_cpu_to)",
+            "(CUDA|GPU) support (is |was |)not (enabled|compiled|built)",
+            "(paddle|paddlepaddle) is not compiled with",
+            "you have installed (the |)CPU version",
             "package doesn't have NCCL built in",
             "install .. GPU version .. you are using CPU version",
             "could not run 'aten:: ... with arguments from the 'CUDA' backend",
@@ -59,6 +64,9 @@ SIGNATURES = (
             "kernel .. is for sm# sm# but was built for sm",
             "unknown CUDA arch # .. or GPU not supported",
             "device capability .. not supported by available toolchain",
+            "(compute|CUDA) capability .. (is not supported|is too (old|low))",
+            "requires (a GPU with |)compute capability .. (but|or higher|or greater)",
+            "target GPU SM # is not supported",
             "(unsupported|not supported) (GPU |CUDA |)compute capability",
             *cuda_error("209|48|98"),
         ),

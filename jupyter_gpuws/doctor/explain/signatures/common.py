@@ -38,11 +38,15 @@ FAILURES = (
     "gpu-busy",
 )
 
+_GAVE = "(returned|failed|failed with|err)( error| unknown error| status|)( code|)"
+
 
 def cuda_error(numbers: str) -> tuple[str, ...]:
     """The ways in which programs print a bare error number, as in `cuda_error("100|38")`."""
     return (
-        f"cuda (runtime |driver |)(error|failure)( code| number|) ({numbers})",
-        f"cudaGetDeviceCount (returned|failed|failed with)( error|)( code|) ({numbers})",
-        f"cuInit (returned|failed|failed with|err|)( error| unknown error|)( code|) ({numbers})",
+        f"cuda (runtime |driver |)(error|failure)( code| number| status|) ({numbers})",
+        f"cuda(Get|Set|Runtime|Driver|Malloc|Mem|Stream|Device) .. {_GAVE} ({numbers})",
+        f"cuInit (0 |){_GAVE} ({numbers})",
+        f"CUDA error at ... code=({numbers})",
+        f"cudaSuccess ({numbers}) vs. 0",
     )

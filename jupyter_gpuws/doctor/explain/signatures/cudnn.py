@@ -17,8 +17,10 @@ SIGNATURES = (
             "mixed dnn version",
             "CUDNN_STATUS_(SUBLIBRARY_|)VERSION_MISMATCH",
             "cuDNN (version |)(# |)(is |)(too old|incompatible with (this|the) (version|build))",
-            "(compiled|built) (with|against) cuDNN .. but"
-            " (linked|loaded|running|found|the runtime)",
+            "(compiled|built|linked) (with|against|for) cuDNN .. but",
+            "(unsupported|incompatible|wrong|mismatched) (version of |)cuDNN (version|library|#)",
+            "cuDNN (version |)(v|)# .. (does not match|or (later|newer|higher) is required)",
+            "requires cuDNN .. (but|found)",
             "detected a mismatch between compiled and linked cuDNN",
             "your cuDNN version is more recent than",
             "libcudnn .. so.#: (undefined symbol|version .. not found)",

@@ -3,7 +3,16 @@
 from jupyter_gpuws.doctor.explain.signatures.common import FAILURES, HINT, LIKELY, ROOT, SURE
 from jupyter_gpuws.doctor.explain.types import Meaning, Signature
 
-_DISTRIBUTED = ("nccl", "c10d", "torch.distributed", "gloo", "TCPStore", "horovod")
+_DISTRIBUTED = (
+    "nccl",
+    "c10d",
+    "torch.distributed",
+    "gloo",
+    "TCPStore",
+    "horovod",
+    "socket(Start|Poll)Connect",
+    "DistNetworkError",
+)
 
 SIGNATURES = (
     Signature(
@@ -65,6 +74,8 @@ SIGNATURES = (
         (
             "connection (closed|reset) by (remote |)peer",
             "ncclRemoteError",
+            "connection (timed out|refused)",
+            "Dist(Network|Store)Error",
             "remote process exited or there was a network error",
             "collective operation timeout",
             "WorkNCCL ... before timing out",

@@ -106,7 +106,7 @@ SIGNATURES = (
             "unsatisfied condition: brand =",
             *cuda_error("804"),
         ),
-        "osrf/subt#96",
+        "mistralai/mistral-inference#144",
     ),
     Signature(
         Meaning(("container-lost-gpu-access",), SURE),
@@ -142,12 +142,12 @@ SIGNATURES = (
             "fabric manager ... (don't|doesn't|does not) match with driver version",
             *cuda_error("802"),
         ),
-        None,
+        "NVIDIA/gpu-operator#356",
     ),
     Signature(
         Meaning(("fabric-manager-not-running",), ROOT),
         ("system not yet initialized",),
-        None,
+        "wilicc/gpu-burn#133",
         given=ON_A_GPU,
     ),
     Signature(

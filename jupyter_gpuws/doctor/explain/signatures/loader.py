@@ -9,6 +9,8 @@ _NAMES = (
 )
 _LIBRARY = f"lib({_NAMES})"
 _CANNOT = "(could not|couldn't|cannot|can't|unable to|failed to)"
+_TRIES_RUNTIME = "dynamic library (libcudart|cudart64_#)"
+_EXCUSE = "ignore above cudart dlerror"
 _NEEDS_TOOLKIT = (
     "Load a CUDA module, or install conda's cuda-toolkit, in the framework's CUDA version, and "
     "set CUDA_HOME to its folder. For XLA, also set XLA_FLAGS=--xla_gpu_cuda_data_dir= to it."
@@ -27,6 +29,7 @@ SIGNATURES = (
             f"library not loaded: @rpath/{_LIBRARY}",
             f"cannot find -l({_NAMES}|nccl)",
             "cannot dlopen some GPU libraries",
+            f"({_NAMES}) .. dll -> not found",
             "unable to load (cuDNN|cuSPARSE|cuBLAS|cuFFT|cuSOLVER|cuPTI|CUDA).."
             " (is it installed|DSO)",
             "invalid handle. cannot load symbol (cudnn|cublas)",
@@ -35,8 +38,30 @@ SIGNATURES = (
             "UnsatisfiedLinkError ... jni(cudart|cudnn|cublas|nd4jcuda)",
         ),
         "Theano/Theano#6328",
-        # TensorFlow says this of a library that it merely tries at import.
-        unless=("ignore above cudart dlerror", "version libcu .. not found"),
+        # TensorFlow and NCCL try libraries that they can do without.
+        unless=(_TRIES_RUNTIME, "version libcu .. not found", "dlerror: libcupti", "NCCL INFO"),
+    ),
+    Signature(
+        Meaning(
+            ("missing-cuda-library",),
+            SURE,
+            "info",
+            note="TensorFlow tries this at import. It is harmless unless you mean to use a GPU.",
+        ),
+        (f"could not load {_TRIES_RUNTIME}",),
+        None,
+        given=(_EXCUSE,),
+    ),
+    Signature(
+        Meaning(("missing-cuda-library",), SURE),
+        (f"could not load {_TRIES_RUNTIME}",),
+        None,
+        absent=(_EXCUSE,),
+    ),
+    Signature(
+        Meaning(("missing-cuda-library",), SURE),
+        ("could not load dynamic library (lib|)(cublas|cudnn|cufft|curand|cusolver|cusparse)",),
+        None,
     ),
     Signature(
         Meaning(("missing-cuda-library", "cudnn-version-mismatch"), LIKELY, follows=FAILED_STARTS),
@@ -48,6 +73,14 @@ SIGNATURES = (
             "cannot compile with cuDNN",
             "cuDNN (is not available|not available|not found|is not enabled)",
             "CuPy is not correctly installed",
+            "failed to import CuPy",
+            "CUDA environment is not correctly set up",
+            "could not find the bitsandbytes CUDA binary",
+            "ND4J is probably missing dependencies",
+            "(CUDA|cuDNN|cuBLAS|NCCL|NVVM|NVRTC) (runtime |shared |dynamic |)(library|libraries)"
+            " (was |were |is |are |)(not found|not detected|missing|cannot be found|could not be)",
+            f"{_CANNOT} (load|find|locate) (the |)(CUDA|cuDNN|cuBLAS|NCCL)"
+            " (runtime|librar|installation)",
             "CUDA setup failed despite GPU being available",
         ),
         "microsoft/onnxruntime#13414",

@@ -14,6 +14,7 @@ from jupyter_gpuws.doctor.explain.types import Meaning, Signature
 _NOT_STARTED = (
     "CUDA (runtime |driver |)(error |failure |)(3 |)initialization error",
     "CUDA error not initialized",
+    "(on the GPU|device pointer ..|device count|available gpus): initialization error",
     "(cuInit|cudaGetDeviceCount|cudaSetDevice) .. initialization error",
 )
 
@@ -28,7 +29,7 @@ SIGNATURES = (
             "Assertion ... index out of bounds failed",
             *cuda_error("710|59"),
         ),
-        None,
+        "huggingface/transformers#28104",
         unless=("CUDA error assertion error",),
     ),
     Signature(
@@ -38,7 +39,7 @@ SIGNATURES = (
             "CUDA error (illegal|misaligned) address",
             *cuda_error("700|77"),
         ),
-        None,
+        "deeplearning4j/nd4j#2140",
     ),
     Signature(
         Meaning(("illegal-memory-access", "gpu-fault", "uvm-module"), HINT, follows=FAILURES),
