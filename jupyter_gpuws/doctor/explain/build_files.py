@@ -5,6 +5,7 @@ These are warnings: such a file may well work.
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 from jupyter_gpuws.doctor.explain.declarations import PACKAGES, cuda_versions, lines_in_force
@@ -105,10 +106,12 @@ def _cpu_build(lines: list[str]) -> _Found:
 
 
 def _hidden_gpus(lines: list[str]) -> _Found:
-    if not (gpu := _line_with(_ASKS_FOR_GPU, lines)):
-        return
-    if hiding := _line_with(_SETS_DEVICES + r"""(?:""|''|["']?-1|\s|$)""", lines):
-        yield _warning("cuda-visible-devices", "That value hides every GPU."), (hiding, gpu)
+    gpu = _line_with(_ASKS_FOR_GPU, lines)
+    if hiding := _line_with(_SETS_DEVICES + r"""(?:""|''|["']?-1)""", lines):
+        meaning = _warning("cuda-visible-devices", "That value hides every GPU.")
+        # Where nothing asks for a GPU, it may be meant.
+        yield (meaning, (hiding, gpu)) if gpu else (replace(meaning, severity="info"), (hiding,))
+    if hiding or not gpu:
         return
     asked = re.search(r"(?:gpu(?::[a-z]\w{0,20})?:|--gpus(?:-per-node)?[= ])(\d{1,2})\b", gpu)
     chosen = _line_with(_SETS_DEVICES + r"[\"']?\d", lines)

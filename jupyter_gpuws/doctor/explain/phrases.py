@@ -16,6 +16,7 @@ Span = tuple[int, int]
 
 _KEPT = (string.ascii_letters + string.digits).encode()
 _DROPPED = bytes(set(range(256)) - set(_KEPT))
+_DIGITS_TO_SPACES = bytes.maketrans(string.digits.encode(), b" " * 10)
 _SHORT_GAP = 32
 _LONG_GAP = 160
 _LONGEST_PART = 240
@@ -28,6 +29,10 @@ def _letters(text: str) -> bytes:
     return text.encode("ascii", "ignore").translate(None, _DROPPED).lower()
 
 
+def _runs(letters: bytes) -> list[bytes]:
+    return letters.translate(_DIGITS_TO_SPACES).split()
+
+
 class Letters:
     """A text's letters and digits, and the way back to the text."""
 
@@ -36,6 +41,8 @@ class Letters:
         blocks = [_letters(text[at : at + _BLOCK]) for at in range(0, len(text), _BLOCK)]
         self._starts = list(accumulate(map(len, blocks), initial=0))
         self.all = b"".join(blocks)
+        # Between its numbers a log repeats itself, so this is far shorter to search.
+        self.runs = b" ".join(set(_runs(self.all)))
 
     def origin(self, position: int) -> int:
         block = bisect_right(self._starts, position) - 1
@@ -48,16 +55,26 @@ class Letters:
 class Phrase:
     def __init__(self, wording: str) -> None:
         self._parts = [_TOKEN.split(part) for part in wording.split("...")]
-        # Most phrases are ruled out by one of these, and so never compiled.
-        self.needles = sorted(self._required(), key=len, reverse=True)
+        # Most phrases are ruled out by one of these, and so are neither compiled nor searched for.
+        self._needles = sorted(self._required(), key=lambda choice: -min(map(len, choice)))
 
-    def _required(self) -> Iterator[bytes]:
+    def _required(self) -> Iterator[list[bytes]]:
+        """Lists of runs of letters. A text that has the phrase has a run from each list."""
         for tokens in self._parts:
             depth = 0
+            choice = [b""]
             for token in tokens:
                 depth += (token == "(") - (token == ")")
-                if not depth and (needle := _letters(token)):
-                    yield needle
+                runs = _runs(_letters(token))
+                if depth == 0 and token == ")":
+                    yield choice
+                    choice = [b""]
+                elif depth == 0:
+                    yield from ([run] for run in runs)
+                elif depth == 1 and token == "|":
+                    choice.append(b"")
+                elif depth == 1:
+                    choice[-1] = max([choice[-1], *runs], key=len)
 
     @cached_property
     def patterns(self) -> list[re.Pattern[bytes]]:
@@ -68,8 +85,9 @@ class Phrase:
             for tokens in self._parts
         ]
 
-    def spans(self, letters: bytes) -> Iterator[Span]:
-        if not all(needle in letters for needle in self.needles):
+    def spans(self, letters: bytes, runs: bytes) -> Iterator[Span]:
+        """`runs` has every run of letters in `letters`, and may be `letters` itself."""
+        if not all(any(run in runs for run in choice) for choice in self._needles):
             return
         head, *tail = self.patterns
         at = 0
@@ -91,4 +109,4 @@ def phrase(wording: str) -> Phrase:
 
 
 def has_any(letters: bytes, wordings: tuple[str, ...]) -> bool:
-    return any(next(phrase(wording).spans(letters), None) for wording in wordings)
+    return any(next(phrase(wording).spans(letters, letters), None) for wording in wordings)

@@ -7,7 +7,8 @@ wrapped message may go on with "if" or "return" at the start of a line.
 import re
 
 _STATEMENTS = (
-    r"(?:#|//|/\*|\*) .*",
+    r"(?:#|//|/\*|(?<= )\*) (?![\w.]{0,80}Error: ).*",
+    r"[A-Z_]{1,80} += \d+,?",
     r"(?:raise|throw|throw new) [\w.:]{1,80}\(.*",
     r"(?:if|elif|while|with|except|for|def|class|case) .*:",
     r"(?:\} )?(?:if|else if|while|switch|catch) \(.*[;{)]",
@@ -16,16 +17,17 @@ _STATEMENTS = (
     r"(?:print|f?printf|warn|echo|grep|re\.\w+|(?:self\.)?(?:warnings|log\w{0,6})\.\w+)"
     r"(?:\(| [\"'-]).*",
     r"[\w.]{1,80} \+?= [rf]?[\"'(\[{].*",
-    r"[\w.]{1,80}\((?:[rf]?[\"'].*\))",
+    r"[\w.]{1,80}(?<!Error)(?<!Exception)\([rf]?[\"'].*\)",
     r'""".*"""',
 )
 _CODE = (
-    r"(?m)^[ \t]{0,80}(?:"
+    r"(?m)^(?:[+-](?=  ))?[ \t]{0,80}(?:"
     # A numbered line of IPython's traceback, or of Rich's.
     r"(?:-{1,6}>|❱) {1,4}\d{1,6} .*|(?<=  )\d{1,6} (?:[ │]|[\w.]{1,80}(?:\(| = )).*"
     rf"|(?:\d{{1,6}} {{1,80}})?(?:{'|'.join(_STATEMENTS)})"
-    # One piece of a string that goes on for several lines.
-    r"""|(?<=    )(?!.*(?:Error|Warning): )[rf]?(?:"[^"\n]*"|'[^'\n]*')[,)]{0,3}"""
+    # One piece of a string that goes on for several lines, but not a notebook file's output.
+    r"""|(?<=    )[rf]?(?=["'])(?!.*(?:Error: |Warning: |\\n",))"""
+    r"""(?:"[^"\n]*"|'[^'\n]*')[,)]{0,3}"""
     r")[ \t]{0,8}$"
 )
 _LAST_COMMENT = r"  (?:#|//) .*"

@@ -58,6 +58,7 @@ SIGNATURES = (
             "not built with CUDA kernel binaries compatible",
             "requires CUDA_VERSION >= # for optimal performance",
             "invalid device function",
+            "not supported (by|on) .. pre-(Maxwell|Pascal|Volta|Turing|Ampere)",
             "too old to be supported by the triton",
             "only supports (Ampere|Turing|Hopper) GPUs or newer",
             "only supported on GPUs with compute capability of at least",
@@ -85,8 +86,13 @@ SIGNATURES = (
             ("gpu-unsupported-by-build", "driver-too-old", "ptx-newer-than-driver"),
             LIKELY,
         ),
-        ("device kernel image is invalid", "CUDA error invalid (source|image|kernel image)"),
-        None,
+        (
+            "device kernel image is invalid",
+            "cudaGetSymbolAddress failed",
+            "invalid device symbol",
+            "CUDA error invalid (source|image|kernel image)",
+        ),
+        "deeplearning4j/deeplearning4j-examples#865",
     ),
     Signature(
         Meaning(("nvcc-mismatch", "gpu-unsupported-by-build"), SURE),
@@ -112,7 +118,7 @@ SIGNATURES = (
     Signature(
         Meaning(("nvcc-mismatch",), SURE, "warning", note="This is rarely a problem."),
         ("has a minor version mismatch with the version that was used to compile",),
-        None,
+        "aigc-apps/EasyAnimate#151",
     ),
     Signature(
         Meaning(
@@ -157,7 +163,7 @@ SIGNATURES = (
             ("extension-mismatch", "mixed-cuda-versions"), LIKELY, follows=("torchvision-mismatch",)
         ),
         (_TORCH_SYMBOL, "xFormers was built for: PyTorch"),
-        "brycedrennan/imaginAIry#295",
+        "pyg-team/pytorch_geometric#2180",
         unless=("failed to load image Python extension",),
     ),
     Signature(

@@ -50,10 +50,12 @@ SIGNATURES = (
             "CUDNN_STATUS_(NOT_SUPPORTED_|)ARCH_MISMATCH",
             "cuDNN .. is not compatible with devices with SM",
             "device not supported by cuDNN",
+            "CUDNN_STATUS_SUCCESS 6 vs. 0",
+            "cuDNN (status|failure) = 6",
             "cuDNN .. (requires|needs) .. compute capability",
             "cuDNN does not support (this|your) (GPU|device)",
         ),
-        None,
+        "pytorch/pytorch#520",
     ),
     Signature(
         Meaning(("gpu-unsupported-by-build",), SURE),
@@ -82,7 +84,7 @@ SIGNATURES = (
     ),
     Signature(
         Meaning(
-            ("cudnn-version-mismatch", "out-of-memory", "library-shadowed"),
+            ("cudnn-version-mismatch", "out-of-memory", "driver-too-old", "library-shadowed"),
             LIKELY,
             follows=FAILURES,
         ),

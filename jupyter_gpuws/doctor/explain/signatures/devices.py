@@ -12,6 +12,10 @@ from jupyter_gpuws.doctor.explain.types import Meaning, Signature
 
 _DEVICE = "(devices|device|GPUs|GPU)"
 _FOUND = "(is |are |was |were |)(found|detected|available|present|visible)"
+_NO_CUDA_DEVICE = (
+    f"no CUDA (capable |enabled |compatible |){_DEVICE} {_FOUND}",
+    "CUDA error no device",
+)
 
 SIGNATURES = (
     Signature(
@@ -37,6 +41,7 @@ SIGNATURES = (
             "GPU access blocked by the operating system",
             "could not insert 'nvidia': (no such|key was|required key|operation|exec|unknown)",
             "module nvidia not found",
+            "ERROR: module not found: 'nvidia'",
         ),
         "tensorflow/tensorflow#40920",
     ),
@@ -54,6 +59,8 @@ SIGNATURES = (
         ),
         "haotianteng/Chiron#99",
         near=("(cannot|could not|couldn't|failed|unable|not found)",),
+        # cuDNN 8 wants the link without a number, which a working driver may lack.
+        unless=("libcudnn_cnn_infer",),
     ),
     Signature(
         Meaning(
@@ -66,10 +73,15 @@ SIGNATURES = (
         None,
     ),
     Signature(
+        Meaning(("cuda-visible-devices", "no-gpu"), LIKELY, follows=FAILED_STARTS),
+        _NO_CUDA_DEVICE,
+        None,
+        given=("CUDA_VISIBLE_DEVICES=(1|2|3|4|5|6|7)",),
+    ),
+    Signature(
         Meaning(("no-gpu", "cuda-visible-devices"), LIKELY, follows=FAILED_STARTS),
         (
-            f"no CUDA (capable |enabled |compatible |){_DEVICE} {_FOUND}",
-            "CUDA error no device",
+            *_NO_CUDA_DEVICE,
             "hip error no device",
             f"no (HIP|ROCm capable) {_DEVICE} {_FOUND}",
             "CUDA-capable device is not detected",
@@ -105,6 +117,8 @@ SIGNATURES = (
             "CUDA is installed, but device gpu .. is not available",
             "could not initialize pygpu",
             "failed call to cuInit",
+            "requires at least (1|one) GPU",
+            "Error: .. requires GPU support",
             "call to cuInit results in",
             "no CUDA runtime is found",
             "(could not|cannot|unable to|failed to) (find|detect)"

@@ -18,16 +18,16 @@ SIGNATURES = (
     Signature(
         Meaning(("nccl-duplicate-gpu",), ROOT),
         (
-            "duplicate GPU detected",
-            "and rank # both on CUDA device",
+            "duplicate(d|) GPU (detected|device)",
+            "and rank # both (on|attached to) (CUDA|GPU) device",
             "multiple ranks are using the same GPU",
         ),
-        None,
+        "NVIDIA/Megatron-LM#661",
     ),
     Signature(
         Meaning(("nccl-duplicate-gpu", "nccl-network"), LIKELY, follows=FAILURES),
         ("nccl invalid usage", "NCCL (error|failure) ... invalid usage"),
-        None,
+        "espnet/espnet#4726",
     ),
     Signature(
         Meaning(("nccl-network",), SURE),
@@ -88,7 +88,7 @@ SIGNATURES = (
         near=_DISTRIBUTED,
     ),
     Signature(
-        Meaning(("nccl-network", "shared-memory"), LIKELY, follows=FAILURES),
+        Meaning(("nccl-network", "shared-memory", "nccl-duplicate-gpu"), LIKELY, follows=FAILURES),
         ("nccl (system|internal) error", "NCCL ... unhandled system error"),
         "NVIDIA/nccl#207",
     ),

@@ -46,7 +46,9 @@ SIGNATURES = (
         unless=("possibly insufficient driver",),
     ),
     Signature(
-        Meaning(("driver-too-old", "out-of-memory", "mixed-cuda-versions"), HINT, follows=FAILURES),
+        Meaning(
+            ("driver-too-old", "out-of-memory", "mixed-cuda-versions"), LIKELY, follows=FAILURES
+        ),
         ("possibly insufficient driver version", "can be a sign of a too old driver"),
         "Theano/Theano#6556",
     ),
@@ -117,7 +119,7 @@ SIGNATURES = (
             "NVML error: unknown error",
             "/dev/nvidia(ctl|#) .. operation not permitted",
         ),
-        None,
+        "NVIDIA/nvidia-container-toolkit#48",
     ),
     Signature(
         Meaning(
@@ -193,5 +195,11 @@ SIGNATURES = (
             *cuda_error("214"),
         ),
         None,
+    ),
+    Signature(
+        Meaning(("container-lost-gpu-access", "no-gpu"), HINT, follows=FAILURES),
+        ("CUDA error (operation |)not permitted",),
+        None,
+        unless=("capturing",),
     ),
 )

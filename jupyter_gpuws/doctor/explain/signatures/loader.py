@@ -38,8 +38,14 @@ SIGNATURES = (
             "UnsatisfiedLinkError ... jni(cudart|cudnn|cublas|nd4jcuda)",
         ),
         "Theano/Theano#6328",
-        # TensorFlow and NCCL try libraries that they can do without.
-        unless=(_TRIES_RUNTIME, "version libcu .. not found", "dlerror: libcupti", "NCCL INFO"),
+        # A library that was found but does not fit, or that its loader can do without.
+        unless=(
+            _TRIES_RUNTIME,
+            "version libcu .. not found",
+            "undefined symbol",
+            "dlerror: libcupti",
+            "NCCL INFO",
+        ),
     ),
     Signature(
         Meaning(
@@ -73,6 +79,9 @@ SIGNATURES = (
             "cannot compile with cuDNN",
             "cuDNN (is not available|not available|not found|is not enabled)",
             "CuPy is not correctly installed",
+            "ImportError: dnn not available",
+            "Nd4jBackend NoAvailableBackendException",
+            f"{_CANNOT} (find|locate) (cudadevrt|cudart|nvvm|libdevice)",
             "failed to import CuPy",
             "CUDA environment is not correctly set up",
             "could not find the bitsandbytes CUDA binary",
@@ -93,7 +102,7 @@ SIGNATURES = (
             "version: this library comes only with some CUDA builds of PyTorch.",
         ),
         ("lib(torch|c10)_cuda .. cannot open shared object",),
-        None,
+        "pyg-team/pytorch_geometric#8365",
         unless=("failed to load image Python extension",),
     ),
     Signature(
@@ -125,6 +134,7 @@ SIGNATURES = (
             f"{_LIBRARY} .. undefined symbol",
             "found (CUDA|cuBLAS|cuSOLVER|cuFFT|cuSPARSE|cuPTI) version # but JAX was built against",
             "outdated (CUDA|cuBLAS|cuSOLVER|cuFFT|cuSPARSE|cuPTI) installation",
+            "need (a |)newer version of (the |)nvJitLink",
         ),
         "pytorch/pytorch#119932",
         unless=("libcudnn",),

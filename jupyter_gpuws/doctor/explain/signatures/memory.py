@@ -2,6 +2,7 @@
 
 from jupyter_gpuws.doctor.explain.signatures.common import (
     FAILURES,
+    HINT,
     LIKELY,
     ON_A_GPU,
     SURE,
@@ -31,7 +32,7 @@ SIGNATURES = (
             "cuda error memory allocation",
             "(CUBLAS|CUDNN|CUSPARSE|CUSOLVER)_STATUS_ALLOC_FAILED",
             "(CUFFT_ALLOC|CURAND_STATUS_ALLOCATION|DEVICE_ALLOCATION)_FAILED",
-            "(out of|not enough|insufficient) (GPU|device|CUDA|video) memory",
+            "(out of|not enough|insufficient) (VRAM|(GPU|device|CUDA|video) memory)",
             "error allocating # bytes of device memory",
             "(can't|cannot|failed to|unable to) allocate .."
             " (DEVICE .. memory|GPU memory|CUDA.. buffer)",
@@ -101,5 +102,21 @@ SIGNATURES = (
             "NVML_SUCCESS == r INTERNAL ASSERT FAILED",
         ),
         "tensorflow/tensorflow#60713",
+    ),
+    Signature(
+        Meaning(
+            ("out-of-memory", "gpu-unsupported-by-build", "no-gpu"),
+            HINT,
+            note="This says only that a CUDA call failed; the lines before it may say more.",
+            follows=FAILURES,
+        ),
+        ("cuda.c:# check_error: Assertion", "ND4JException: CUDA exception happened"),
+        "pjreddie/darknet#98",
+    ),
+    Signature(
+        Meaning(("out-of-memory",), LIKELY, follows=FAILURES),
+        ("ResourceExhaustedError: (Graph execution error|# root error)",),
+        None,
+        absent=_ON_THE_HOST,
     ),
 )
