@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import difflib
 import json
-import logging
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +17,6 @@ CONFIG_NAME = "jupyter_gpuws_config"
 SECTION = "GPUWorkspace"
 INHERITED_VARIABLE = "JUPYTER_GPUWS_INHERITED"
 
-_log = logging.getLogger("jupyter_gpuws")
 _handed_on: set[str] = set()
 
 
@@ -124,6 +121,8 @@ def _inherited() -> Iterator[tuple[str, Config]]:
 
 def _validate(origin: str, config: Config) -> dict[str, Any]:
     """The settings that one source gives, and only those."""
+    from logging import getLogger
+
     from traitlets.config import Config
 
     traits = _traits()
@@ -138,7 +137,7 @@ def _validate(origin: str, config: Config) -> dict[str, Any]:
         # A misspelt protection would lose files; any other name may be a newer release's.
         if near := _nearest(name, known, 0.6):
             raise BadSettings(f"Unknown setting {name!r} in {origin}. Did you mean {near!r}?")
-        _log.warning("Ignoring the unknown setting %r in %s", name, origin)
+        getLogger("jupyter_gpuws").warning("Ignoring the unknown setting %r in %s", name, origin)
     given = {name: section[name] for name in known if name in section}
     try:
         parsed = traits(config=Config({SECTION: given}))
@@ -148,6 +147,8 @@ def _validate(origin: str, config: Config) -> dict[str, Any]:
 
 
 def _nearest(name: str, known: list[str], likeness: float) -> str | None:
+    import difflib
+
     return next(iter(difflib.get_close_matches(name.lower(), known, 1, likeness)), None)
 
 

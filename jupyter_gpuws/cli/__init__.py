@@ -1,6 +1,7 @@
 """The `gpuws` command."""
 
 import argparse
+import gc
 from collections.abc import Sequence
 
 from jupyter_gpuws import __version__
@@ -18,6 +19,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     add_subjects(parser)
     arguments = parse(parser, argv)
 
+    # Collecting among modules, as they load and again at the exit, is a tenth of a short command.
+    gc.set_threshold(50_000)
     from jupyter_gpuws.cli.session import run  # only now, so that --help waits for no import
 
-    return run(arguments)
+    status = run(arguments)
+    gc.freeze()
+    return status

@@ -3,11 +3,14 @@
 import os
 import sys
 from argparse import Namespace
+from functools import partial
+from importlib import import_module
 
 from jupyter_gpuws.cli.terminal import Terminal
 from jupyter_gpuws.errors import BadRequest, BadSettings, WorkspaceError
+from jupyter_gpuws.host.child import while_waiting
 from jupyter_gpuws.host.launching import allow_forking
-from jupyter_gpuws.settings import load_settings
+from jupyter_gpuws.settings import Settings, load_settings
 from jupyter_gpuws.subjects.answer import Answer, Proposal
 from jupyter_gpuws.subjects.dispatch import answer
 from jupyter_gpuws.workspace.core import Workspace
@@ -19,6 +22,8 @@ INTERRUPTED = 130
 
 def run(arguments: Namespace) -> int:
     allow_forking()
+    if not arguments.json:
+        while_waiting(partial(import_module, "jupyter_gpuws.render.text"))
     terminal = Terminal(as_json=arguments.json)
     try:
         if arguments.watch:
@@ -43,7 +48,9 @@ def run(arguments: Namespace) -> int:
 
 
 def _converse(terminal: Terminal, arguments: Namespace) -> Answer:
-    workspace = Workspace(load_settings(), on_progress=terminal.progress, stop=terminal.stop)
+    # No setting bears on the GPUs, and reading the settings takes as long as reading those.
+    settings = Settings() if arguments.subject == "gpu" else load_settings()
+    workspace = Workspace(settings, on_progress=terminal.progress, stop=terminal.stop)
     if arguments.subject is None:
         from jupyter_gpuws.subjects.overview import with_scan
 

@@ -1,7 +1,9 @@
 """Asks NVML for one figure at a time, so that each fails on its own."""
 
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from functools import partial
+from typing import Any, NoReturn
 
 import pynvml
 
@@ -43,23 +45,24 @@ class Figures:
 
     @property
     def problem(self) -> str | None:
-        return reasons.problem_text(self._missing)
+        return reasons.problem_text(self._missing) if self._missing else None
 
 
 def if_any(*queries: Query) -> Any:
     """For a figure that many healthy GPUs lack."""
-    return Figures().read("", *queries)
+    for ask in queries:
+        with suppress(*_FAILURES):
+            return ask()
+    return None
 
 
 def query(function: str, *arguments: object) -> Query:
     """By name, because older bindings lack some calls, just as older drivers do."""
+    return partial(getattr(pynvml, function, _not_found), *arguments)
 
-    def ask() -> Any:
-        if not hasattr(pynvml, function):
-            raise pynvml.NVMLError(pynvml.NVML_ERROR_FUNCTION_NOT_FOUND)
-        return getattr(pynvml, function)(*arguments)
 
-    return ask
+def _not_found(*arguments: object) -> NoReturn:
+    raise pynvml.NVMLError(pynvml.NVML_ERROR_FUNCTION_NOT_FOUND)
 
 
 def _cause(error: Exception) -> str:

@@ -18,6 +18,10 @@ _THROTTLING = {
 _HARDWARE_SLOWDOWN, _ITS_KNOWN_CAUSES = 0x08, 0xC0
 _INTEGRATED = re.compile(r"\b(GB10|Jetson|Tegra|Xavier|Orin|Thor|nvgpu)\b")
 
+# Name, compute capability and minor number: they are asked for once.
+_Identity = tuple[str | None, str | None, int | None]
+_identities: dict[tuple[int, str | None], _Identity] = {}
+
 
 class Listed(NamedTuple):
     """A process as the driver lists it."""
@@ -41,11 +45,10 @@ def read_device(index: int) -> Device:
     handle = figures.read("details", query("nvmlDeviceGetHandleByIndex", index))
     if handle is None:
         return Device(Gpu(index, problem=figures.problem), None, [])
-    name = figures.read("name", query("nvmlDeviceGetName", handle)) or None
     uuid = figures.read("UUID", query("nvmlDeviceGetUUID", handle)) or None
-    capability = figures.read(
-        "compute capability", query("nvmlDeviceGetCudaComputeCapability", handle)
-    )
+    name, capability, minor = _identities.get((index, uuid)) or _identify(handle, figures)
+    if figures.problem is None:
+        _identities[index, uuid] = name, capability, minor
     mig_mode = if_any(query("nvmlDeviceGetMigMode", handle))
     is_divided = bool(mig_mode and mig_mode[0] == pynvml.NVML_DEVICE_MIG_ENABLE)
     is_integrated = bool(_INTEGRATED.search(name or ""))
@@ -76,7 +79,7 @@ def read_device(index: int) -> Device:
         index=index,
         uuid=uuid,
         name=name,
-        compute_capability=None if capability is None else "{}.{}".format(*capability),
+        compute_capability=capability,
         memory_used_bytes=used,
         memory_total_bytes=total,
         utilization_percent=None if rates is None else rates.gpu,
@@ -87,7 +90,16 @@ def read_device(index: int) -> Device:
         warnings=_warnings(handle, is_idle=rates is not None and rates.gpu == 0),
         slices=tuple(slices),
     )
-    return Device(gpu, if_any(query("nvmlDeviceGetMinorNumber", handle)), listed)
+    return Device(gpu, minor, listed)
+
+
+def _identify(handle: Any, figures: Figures) -> _Identity:
+    name = figures.read("name", query("nvmlDeviceGetName", handle))
+    capability = figures.read(
+        "compute capability", query("nvmlDeviceGetCudaComputeCapability", handle)
+    )
+    minor = if_any(query("nvmlDeviceGetMinorNumber", handle))
+    return name or None, capability and "{}.{}".format(*capability), minor
 
 
 def _memory(handle: Any, figures: Figures) -> tuple[int | None, int | None]:

@@ -1,7 +1,6 @@
 """Says whose each GPU process is, as far as there is evidence for it."""
 
 import os
-import shlex
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,8 +10,8 @@ from jupyter_gpuws.gpu import amd
 from jupyter_gpuws.gpu.holders import WSL_DEVICE, Holder
 from jupyter_gpuws.gpu.types import Gpu, GpuProcess
 from jupyter_gpuws.host.kernel import Server
-from jupyter_gpuws.host.ownership import Tracer
-from jupyter_gpuws.host.processes import command_of, read_entry
+from jupyter_gpuws.host.ownership import Tracer, launch_of
+from jupyter_gpuws.host.processes import read_entry
 
 if TYPE_CHECKING:
     from jupyter_gpuws.gpu.nvml_device import Device
@@ -93,7 +92,7 @@ class Owners:
             owner=owner.kind,
             terminal=owner.terminal,
             idle_seconds=idle,
-            command=shlex.join(command_of(pid))[:_LONGEST_COMMAND] if has_command else None,
+            command=launch_of(process).command[:_LONGEST_COMMAND] if has_command else None,
             started_at=process.started_at,
             orphaned=owner.kind == "user" and computes,
             slice_index=slice_index,

@@ -21,6 +21,8 @@ T = TypeVar("T")
 _TICK_SECONDS = 0.1
 _STOP_SECONDS = 10.0
 
+_chores: list[Callable[[], object]] = []
+
 
 @dataclass(frozen=True)
 class _Progress:
@@ -47,6 +49,8 @@ class Child:
 
     def poll(self, seconds: float | None) -> bool:
         """Whether `receive` would return at once, as it does when the child has gone."""
+        while _chores:
+            _chores.pop()()
         try:
             return self._connection.poll(seconds)
         except OSError:
@@ -109,6 +113,11 @@ class Task:
         """Brings `stopping` up to date."""
         # The parent only ever writes to say stop; a dead parent reads the same.
         self.stopping = self._connection is not None and self._connection.poll()
+
+
+def while_waiting(chore: Callable[[], object]) -> None:
+    """Has a short command do this once its first child is at work, and so on another core."""
+    _chores.append(chore)
 
 
 def call(function: Callable[[], T], *, deadline: float) -> T:

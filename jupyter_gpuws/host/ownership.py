@@ -2,9 +2,10 @@
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
 
 from jupyter_gpuws.host.kernel import Kernel, Server
 from jupyter_gpuws.host.processes import (
@@ -26,8 +27,17 @@ _SERVER_PROGRAM = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Owner:
+class Launch(NamedTuple):
+    """What a process's command line and variables say of it."""
+
+    command: str
+    is_server: bool
+    kernel_id: str | None
+    notebook: str | None
+    launcher: int | None
+
+
+class Owner(NamedTuple):
     """Of kind "user", `notebook` is the one that left the process behind."""
 
     kind: OwnerKind
@@ -59,34 +69,45 @@ class Tracer:
                 return owner
         if not is_ours(pid):
             return Owner("other-user")
-        if self._is_server(pid):
+        launch = launch_of(lineage[0])
+        if launch.is_server or pid in self._vital:
             return Owner("server")
-        variables = variables_of(pid)
-        notebook = variables.get("JPY_SESSION_NAME", "")
-        hint = os.path.basename(notebook) if notebook.endswith(".ipynb") else None
         if kernel_id := self._unlisted_kernel(lineage):
-            return Owner(
-                "notebook" if hint else "kernel", Kernel(kernel_id, None, hint, None), hint
-            )
-        return Owner("user", notebook=hint)
+            kernel = Kernel(kernel_id, None, launch.notebook, None)
+            return Owner("notebook" if launch.notebook else "kernel", kernel, launch.notebook)
+        return Owner("user", notebook=launch.notebook)
 
-    def _is_server(self, pid: int) -> bool:
-        """Or anything else whose end would take us or Jupyter with it."""
-        if pid in (each.pid for each in self.family.lineage(self._server_pid or 1)):
-            return True
-        return any(map(_SERVER_PROGRAM.search, command_of(pid)[:3]))
+    @cached_property
+    def _vital(self) -> set[int]:
+        """Those whose end would take the server with it."""
+        return {each.pid for each in self.family.lineage(self._server_pid or 1)}
 
     def _unlisted_kernel(self, lineage: Sequence[Process]) -> str | None:
         """The id of a living kernel above the process, which no server has told us of."""
         ancestors = {process.pid for process in lineage}
         for process in lineage:
-            found = next(filter(None, map(CONNECTION_FILE.search, command_of(process.pid))), None)
+            launch = launch_of(process)
+            is_anothers = launch.launcher in ancestors and launch.launcher != self._server_pid
             # A worker that a dead kernel forked has its command line, but no session leader.
-            if found and process.session in ancestors:
-                launcher = variables_of(process.pid).get("JPY_PARENT_PID", "")
-                if launcher != str(self._server_pid) and launcher in map(str, ancestors):
-                    return found[1]
+            if launch.kernel_id and is_anothers and process.session in ancestors:
+                return launch.kernel_id
         return None
+
+
+@lru_cache(maxsize=1024)
+def launch_of(process: Process) -> Launch:
+    command, variables = command_of(process.pid), variables_of(process.pid)
+    connection = next(filter(None, map(CONNECTION_FILE.search, command)), None)
+    notebook, launcher = (
+        variables.get(name, "") for name in ("JPY_SESSION_NAME", "JPY_PARENT_PID")
+    )
+    return Launch(
+        shlex.join(command),
+        any(map(_SERVER_PROGRAM.search, command[:3])),
+        connection[1] if connection else None,
+        os.path.basename(notebook) if notebook.endswith(".ipynb") else None,
+        int(launcher) if launcher.isdecimal() and len(launcher) < 10 else None,
+    )
 
 
 def behind_wrappers(pid: int) -> int:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+_LONG_ENTRIES, _LARGEST_ENTRY = ("cmdline", "environ"), 2**21
+
 
 class Process(NamedTuple):
     pid: int
@@ -62,11 +64,17 @@ def variables_of(pid: int) -> dict[str, str]:
 
 
 def read_entry(pid: int, name: str) -> bytes:
+    """With three system calls, where `open` makes seven."""
     try:
-        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
-            return file.read()
+        descriptor = os.open(f"/proc/{pid}/{name}", os.O_RDONLY)
     except OSError:
         return b""
+    try:
+        return os.read(descriptor, _LARGEST_ENTRY if name in _LONG_ENTRIES else 8192)
+    except OSError:
+        return b""
+    finally:
+        os.close(descriptor)
 
 
 def _words(pid: int, name: str) -> list[str]:
