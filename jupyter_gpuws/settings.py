@@ -42,6 +42,7 @@ class Settings:
     extra_caches: tuple[ExtraCache, ...] = ()
     rescue: bool = True
     scan_threads: int | None = None
+    disk_limit: int | None = None
 
 
 def load_settings(*overrides: Config) -> Settings:
@@ -67,6 +68,8 @@ def hand_on(settings: Settings) -> None:
     }
     if settings.cache_roots is not None:
         values["cache_roots"] = settings.cache_roots
+    if settings.disk_limit is not None:
+        values["disk_limit"] = settings.disk_limit
     text = json.dumps(values)
     if os.environ.get(INHERITED_VARIABLE) != text:
         os.environ[INHERITED_VARIABLE] = text
@@ -75,6 +78,7 @@ def hand_on(settings: Settings) -> None:
 
 def _traits() -> Any:
     # Declared here because child processes unpickle Settings and should not pay for traitlets.
+    from traitlets import Any as Anything
     from traitlets import Bool, Dict, Int, List, Unicode
     from traitlets.config import Configurable
 
@@ -85,6 +89,7 @@ def _traits() -> Any:
         protected_paths = List(Unicode(), config=True)
         extra_caches = List(Dict(), config=True)
         rescue = Bool(True, config=True)
+        disk_limit = Anything(None, allow_none=True, config=True)
         scan_threads = Int(None, allow_none=True, min=1, max=256, config=True)
 
     return GPUWorkspace
@@ -176,6 +181,13 @@ def _extra_cache(fields: dict[str, Any]) -> ExtraCache:
 
 
 def _freeze(name: str, value: Any) -> Any:
+    if name == "disk_limit" and value is not None:
+        from jupyter_gpuws.sizes import parse_size
+
+        try:
+            return parse_size(value)
+        except ValueError as error:
+            raise ValueError(f"for {name}, {error}") from None
     if name == "extra_caches":
         return tuple(map(_extra_cache, value))
     return tuple(_absolute(name, value)) if isinstance(value, list) else value

@@ -84,3 +84,29 @@ def test_a_volume_inside_the_home_is_a_root_of_its_own(home, mount):
     work = write(mount(home / "volume") / "work/file").parent
 
     assert find_roots(Settings(), str(work)) == (str(home), str(work))
+
+
+@pytest.mark.parametrize(
+    ("value", "count"),
+    [
+        ("50G", 50 * 2**30),
+        (" 50 gib ", 50 * 2**30),
+        ("50\N{NO-BREAK SPACE}Gi", 50 * 2**30),
+        ("50 GB", 50 * 10**9),
+        ("1,5 TB", 1500 * 10**9),
+        ("1.5T", 3 * 2**39),
+        ("5,000,000 bytes", 5_000_000),
+        (10**9, 10**9),
+        (5e10, 5 * 10**10),
+    ],
+)
+def test_sizes_as_people_type_them(scratch, value, count):
+    write_settings(scratch, disk_limit=value)
+    assert load_settings().disk_limit == count
+
+
+@pytest.mark.parametrize("value", ["lots", "50", "-5G", "1,500 GB", "1.2.3G", "5 GBs", True, [1]])
+def test_a_size_that_is_unclear_is_refused_by_name(scratch, value):
+    write_settings(scratch, disk_limit=value)
+    with pytest.raises(BadSettings, match="disk_limit"):
+        load_settings()

@@ -12,6 +12,8 @@ Kind = Literal["directory", "file", "symlink", "mount", "other"]
 
 @dataclass(frozen=True)
 class DiskLimit:
+    """The percentages and `free_bytes` go by the soft limit, where there is one."""
+
     source: str
     used_bytes: int | None = None
     limit_bytes: int | None = None
@@ -19,6 +21,18 @@ class DiskLimit:
     used_files: int | None = None
     limit_files: int | None = None
     reason: str | None = None
+    bytes_percent: int | None = None
+    files_percent: int | None = None
+    scope: str | None = None
+    soft_limit_bytes: int | None = None
+    soft_limit_files: int | None = None
+    grace_ends_at: float | None = None
+    grace_expired: bool = False
+
+    @property
+    def percent(self) -> int | None:
+        known = [each for each in (self.bytes_percent, self.files_percent) if each is not None]
+        return max(known, default=None)
 
 
 @dataclass(frozen=True)

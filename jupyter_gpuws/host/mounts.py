@@ -22,6 +22,7 @@ class Mount:
     id: int
     path: str
     filesystem: str
+    source: str = ""
 
 
 def read_mounts() -> list[Mount]:
@@ -35,10 +36,13 @@ def parse_mounts(table: bytes) -> list[Mount]:
         fields, _, rest = line.partition(b" - ")
         columns = fields.split(b" ")
         if len(columns) >= 5 and columns[0].isdigit():
-            path = _OCTAL_ESCAPE.sub(lambda match: bytes([int(match[1], 8)]), columns[4])
-            filesystem = os.fsdecode(rest.split(b" ")[0])
-            mounts.append(Mount(int(columns[0]), os.fsdecode(path), filesystem))
+            filesystem, source, *_ = [*rest.split(b" "), b""]
+            mounts.append(Mount(int(columns[0]), *map(_text, (columns[4], filesystem, source))))
     return mounts
+
+
+def _text(field: bytes) -> str:
+    return os.fsdecode(_OCTAL_ESCAPE.sub(lambda match: bytes([int(match[1], 8)]), field))
 
 
 def mount_id(descriptor: int) -> int:
@@ -52,9 +56,13 @@ def mount_id(descriptor: int) -> int:
 
 def mount_id_by_path(descriptor: int) -> int:
     """For sandboxed kernels whose fdinfo has no mount id."""
-    path = os.readlink(f"/proc/self/fd/{descriptor}")
+    return mount_of(os.readlink(f"/proc/self/fd/{descriptor}")).id
+
+
+def mount_of(path: str) -> Mount:
+    """`path` must have no symlinks."""
     # Reversed, because of two mounts on one path the later one is on top.
     above = [mount for mount in reversed(read_mounts()) if is_within(path, mount.path)]
     if not above:
         raise OSError(errno.ENOTSUP, "Its mount cannot be identified")
-    return max(above, key=lambda mount: len(mount.path)).id
+    return max(above, key=lambda mount: len(mount.path))

@@ -1,0 +1,1 @@
+"""The quotas that bind a user in a folder, as each kind of filesystem tells them."""
