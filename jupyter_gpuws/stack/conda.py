@@ -18,7 +18,16 @@ _RECORD = re.compile(r"(.+)-([^-]+)-[^-]+\.json")
 
 
 def installs(prefix: str) -> Iterator[Install]:
-    records = map(_RECORD.fullmatch, names_in(os.path.join(prefix, "conda-meta")))
-    versions = {record[1]: record[2] for record in records if record}
+    versions = _versions(prefix)
     for name, packages in _PACKAGES.items():
         yield Install(name, prefix, "conda", [known(versions.get(p)) for p in packages])
+
+
+def compilers(prefix: str) -> Iterator[Install]:
+    """An environment may hold an nvcc of another release than its runtime."""
+    yield Install(TOOLKIT, prefix, "conda", [known(_versions(prefix).get("cuda-nvcc"))])
+
+
+def _versions(prefix: str) -> dict[str, str]:
+    records = map(_RECORD.fullmatch, names_in(os.path.join(prefix, "conda-meta")))
+    return {record[1]: record[2] for record in records if record}

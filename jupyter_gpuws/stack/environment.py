@@ -1,6 +1,7 @@
 """All that the readers know about the Python whose stack they read."""
 
 import os
+import site
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,6 +16,19 @@ class Environment:
     import_path: tuple[str, ...]
     variables: Mapping[str, str] = field(repr=False)  # they may hold tokens
     root: str = "/"  # where its /proc, /sys, /usr and /opt are
+    whose: str = "this Python"
+    user_site: str | None = None  # None where that is turned off
+    options: tuple[str, ...] = ()  # those of its command line that change the import path
+    pid: int | None = None
+    mapped: tuple[str, ...] | None = None  # the shared libraries in the memory of `pid`
+    at_start: Mapping[str, str] | None = field(default=None, repr=False)
+
+    @property
+    def effective_variables(self) -> dict[str, str]:
+        """The loader reads its own once, at the start, so later changes to those mean nothing."""
+        then = self.variables if self.at_start is None else self.at_start
+        now = {name: value for name, value in self.variables.items() if not name.startswith("LD_")}
+        return now | {name: value for name, value in then.items() if name.startswith("LD_")}
 
 
 def current_environment() -> Environment:
@@ -23,10 +37,14 @@ def current_environment() -> Environment:
     for entry in sys.path:
         with suppress(OSError):  # relative to a working folder that has been deleted
             import_path.append(os.path.abspath(entry))
+    flags = {"-E": sys.flags.ignore_environment, "-s": sys.flags.no_user_site}
     return Environment(
         python=sys.version.split()[0],
         executable=sys.executable,
         prefixes=(sys.prefix, sys.base_prefix),
         import_path=tuple(import_path),
         variables=dict(os.environ),
+        user_site=site.USER_SITE if site.ENABLE_USER_SITE else None,
+        options=tuple(option for option, is_set in flags.items() if is_set),
+        pid=os.getpid(),
     )

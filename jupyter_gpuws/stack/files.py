@@ -31,6 +31,14 @@ def read_text(path: str) -> str | None:
         raise Unreadable(path, error.strerror) from None
 
 
+def text_or_nothing(path: str) -> str:
+    """For a file that only adds to what is known."""
+    try:
+        return read_text(path) or ""
+    except Unreadable:
+        return ""
+
+
 def parse_file(path: str, parse: Callable[[str], str | None]) -> str | None:
     text = read_text(path)
     if text is None:

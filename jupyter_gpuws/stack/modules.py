@@ -4,6 +4,10 @@ import os
 from collections.abc import Mapping
 
 
+def loaded_modules(variables: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(filter(None, variables.get("LOADEDMODULES", "").split(":")))
+
+
 def from_module(folder: str, variables: Mapping[str, str]) -> bool:
     inside = os.path.join(folder, "").lower()
     for name, value in variables.items():
@@ -11,8 +15,8 @@ def from_module(folder: str, variables: Mapping[str, str]) -> bool:
         if is_easybuild_root and inside.startswith(os.path.join(value, "").lower()):
             return True
     # Other sites leave only names such as cuda/12.1, and install to cuda/12.1 or cuda-12.1.
-    for module in variables.get("LOADEDMODULES", "").lower().split(":"):
-        name, _, version = module.rpartition("/")
+    for module in loaded_modules(variables):
+        name, _, version = module.lower().rpartition("/")
         name = os.path.basename(name)
         if name and any(f"/{name}{joint}{version}" in inside for joint in "/-"):
             return True

@@ -13,6 +13,11 @@ from jupyter_gpuws.stack.modules import from_module
 from jupyter_gpuws.stack.types import CUDNN, NCCL, TOOLKIT
 
 _LIBRARY = re.compile(r"lib(cudart|cudnn|nccl)\.so\.(\d+\.\d+\.\d+)")
+_LIBRARY_FOLDER = re.compile(r"(/targets/[^/]+)?/lib(64)?(/[^/]+-linux-gnu)?$")
+
+
+def prefix_of(library_folder: str) -> str:
+    return _LIBRARY_FOLDER.sub("", library_folder)
 
 
 def installs(prefix: str, variables: Mapping[str, str]) -> Iterator[Install]:

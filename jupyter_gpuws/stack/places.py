@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from jupyter_gpuws.stack import conda, driver, native, wheels
+from jupyter_gpuws.stack import conda, driver, libraries, native, wheels
 from jupyter_gpuws.stack.environment import Environment
 from jupyter_gpuws.stack.files import names_in
 from jupyter_gpuws.stack.install import Install
@@ -16,7 +16,6 @@ _PREFIX_VARIABLES = (
     *("CUDNN_HOME", "CUDNN_PATH", "CUDNN_ROOT", "EBROOTCUDNN"),
     *("NCCL_HOME", "NCCL_ROOT", "EBROOTNCCL"),
 )
-_LIBRARY_FOLDER = re.compile(r"(/targets/[^/]+)?/lib(64)?(/[^/]+-linux-gnu)?$")
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,14 @@ def places(environment: Environment) -> list[Place]:
     def under_root(*folders: str) -> list[str]:
         return [os.path.join(root, folder) for folder in folders]
 
-    def listed_in(name: str) -> list[str]:
-        return [os.path.normpath(entry) for entry in variables.get(name, "").split(os.pathsep)]
+    def listed_in(name: str, among: Mapping[str, str] = variables) -> list[str]:
+        return [os.path.normpath(entry) for entry in among.get(name, "").split(os.pathsep)]
 
     in_prefix = partial(native.installs, variables=variables)
     named = [variables.get(name, "") for name in _PREFIX_VARIABLES]
-    loaded = [_LIBRARY_FOLDER.sub("", entry) for entry in listed_in("LD_LIBRARY_PATH")]
+    searched = listed_in("LD_LIBRARY_PATH", environment.effective_variables)
+    mapped = [os.path.dirname(file) for file in environment.mapped or () if libraries.stem(file)]
+    loaded = map(native.prefix_of, [*searched, *mapped])
     return [
         *each(driver.installs, [root]),
         *each(partial(wheels.installs, variables=variables), environment.import_path),

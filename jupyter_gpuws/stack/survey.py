@@ -1,51 +1,163 @@
-"""Searches every place at once and merges the results. For a child: it abandons its threads."""
+"""Searches every place at once and merges the results. For a child, as `Attempt` is."""
 
 import os
-import threading
-import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
+from jupyter_gpuws.host.paths import is_within
+from jupyter_gpuws.stack import builds, libraries
+from jupyter_gpuws.stack.attempts import Attempt, finish
 from jupyter_gpuws.stack.environment import Environment
+from jupyter_gpuws.stack.modules import loaded_modules
+from jupyter_gpuws.stack.native import prefix_of
+from jupyter_gpuws.stack.packages import packages_in
 from jupyter_gpuws.stack.places import Place, places
-from jupyter_gpuws.stack.types import Component
+from jupyter_gpuws.stack.types import (
+    CUDNN,
+    DRIVER,
+    JAX,
+    NAMES,
+    NCCL,
+    ORDER,
+    TOOLKIT,
+    Build,
+    Component,
+    Library,
+    Package,
+    Versions,
+)
+
+_SECOND_LOOK_SECONDS = 2.0
+_LIBRARY_OF = {DRIVER: "cuda", TOOLKIT: "cudart", CUDNN: "cudnn", NCCL: "nccl"}
+_BUILT_FOR = {"cpu": "CPU only", "rocm": "ROCm"}
 
 
-class _Search(threading.Thread):
-    """One place has one thread, so that a dead mount costs only what is on it."""
+@dataclass(frozen=True)
+class Stack:
+    """`packages` are in the order of the import path. `builds` are those that would be imported."""
+
+    environment: Environment
+    versions: Versions
+    packages: tuple[Package, ...] = ()
+    builds: tuple[Build, ...] = ()
+
+
+class _Search:
+    """Keeps what it has found so far, for when its place stops answering half way."""
 
     def __init__(self, place: Place) -> None:
-        super().__init__(daemon=True)
-        self.place = place
         self.found: list[tuple[str, Component]] = []  # each with its real folder
         self.problems: list[str] = []
+        self.attempt = Attempt(place.folder, partial(self._run, place))
 
-    def run(self) -> None:
-        try:
-            for install in self.place.installs():
-                if component := install.identify(self.problems):
-                    self.found.append((os.path.realpath(install.folder), component))
-        except OSError as error:
-            self.problems.append(f"Could not look in {self.place.folder}: {error.strerror}.")
+    def _run(self, place: Place) -> None:
+        for install in place.installs():
+            if component := install.identify(self.problems):
+                self.found.append((os.path.realpath(install.folder), component))
 
 
-def survey(environment: Environment, seconds: float) -> tuple[list[Component], list[str]]:
-    """The installs found within `seconds`, the most relevant first, and the problems met."""
+def survey(environment: Environment, seconds: float) -> Stack:
+    """What can be found within `seconds`, and in a little more, what that was built for."""
     searches = [_Search(place) for place in places(environment)]
-    for search in searches:
-        search.start()
-    give_up_at = time.monotonic() + seconds
+    sites = [Attempt(site, partial(_listing, site)) for site in environment.import_path]
+    problems = finish([*(search.attempt for search in searches), *sites], seconds)
+    problems += [problem for search in searches for problem in search.problems]
+    listings: dict[str, list[Package]] = {}
+    for real, listing in (site.result for site in sites if site.result):
+        listings.setdefault(real, listing)  # lib64 is often a link to lib
+    packages = tuple(package for listing in listings.values() for package in listing)
+    found = _merged(searches)
+
+    readings = {
+        each: Attempt(each.path or each.name, partial(builds.read_build, each, packages))
+        for _, each in found
+        if each.name in builds.READERS
+    }
+    loaded = Attempt("the loaded libraries", partial(_loaded, environment, packages))
+    problems += finish([*readings.values(), loaded], _SECOND_LOOK_SECONDS)
+    components = []
+    imported: dict[str, Build | None] = {}
+    for folder, each in found:
+        build = readings[each].result if each in readings else None
+        imported.setdefault(each.name, build)
+        is_loaded = _is_loaded(each, folder, environment.mapped, loaded.result or ())
+        components.append(replace(each, detail=_detail(build), loaded=is_loaded))
+    versions = listed(environment, components, problems, loaded.result or ())
+    return Stack(environment, versions, packages, tuple(filter(None, imported.values())))
+
+
+def listed(
+    environment: Environment,
+    found: Sequence[Component],
+    problems: Sequence[str],
+    loaded: tuple[Library, ...] = (),
+) -> Versions:
     components: list[Component] = []
-    problems: list[str] = []
+    for name in ORDER:
+        absent = [Component(name)] if name in NAMES else []
+        installs = [each for each in found if each.name == name]
+        components += sorted(installs, key=lambda each: not each.loaded) or absent
+    return Versions(
+        environment.python,
+        environment.executable,
+        tuple(components),
+        tuple(dict.fromkeys(problems)),
+        loaded,
+        loaded_modules(environment.variables),
+        environment.pid,
+        environment.whose,
+    )
+
+
+def _listing(site: str) -> tuple[str, list[Package]]:
+    return os.path.realpath(site), packages_in(site)
+
+
+def _merged(searches: Sequence[_Search]) -> list[tuple[str, Component]]:
+    """Variables and symlinks lead to one install by many names. The first one counts."""
+    merged: list[tuple[str, Component]] = []
     seen: set[tuple[str, str]] = set()
     for search in searches:
-        search.join(max(0, give_up_at - time.monotonic()))
-        if search.is_alive():
-            problems.append(f"{search.place.folder} did not answer in time, and was skipped.")
-        problems += search.problems
-        # Variables and symlinks lead to one install by many names. The first one counts.
-        new: dict[tuple[str, str, str | None], Component] = {}
+        new: dict[tuple[str, str, str | None], tuple[str, Component]] = {}
         for folder, component in list(search.found):
             if (component.name, folder) not in seen:
-                new.setdefault((component.name, folder, component.version), component)
+                new.setdefault((component.name, folder, component.version), (folder, component))
         seen.update(key[:2] for key in new)
-        components += new.values()
-    return components, list(dict.fromkeys(problems))
+        merged += new.values()
+    return merged
+
+
+def _loaded(environment: Environment, packages: Sequence[Package]) -> tuple[Library, ...]:
+    files = filter(libraries.stem, environment.mapped or ())
+    return tuple(sorted((libraries.identify(f, packages) for f in files), key=lambda f: f.name))
+
+
+def _is_loaded(
+    component: Component, folder: str, mapped: Sequence[str] | None, loaded: Sequence[Library]
+) -> bool | None:
+    if mapped is None:
+        return None
+    if component.name not in _LIBRARY_OF:
+        code = folder + "lib" if component.name == JAX else folder
+        # Without compiled code of its own, a package leaves no trace in the maps.
+        traceable = component.name in builds.READERS
+        return any(is_within(file, code) for file in mapped) or (False if traceable else None)
+    files = [each for each in loaded if libraries.stem(each.path) == _LIBRARY_OF[component.name]]
+    if component.name == DRIVER:
+        return bool(files)
+    names_a_file = ".so." in os.path.basename(component.path or "")
+    return any(
+        prefix_of(os.path.dirname(each.path)) == folder
+        and (not names_a_file or each.version == component.version)
+        for each in files
+    )
+
+
+def _detail(build: Build | None) -> str | None:
+    if build is None:
+        return None
+    if build.accelerator != "cuda":
+        return _BUILT_FOR.get(build.accelerator or "")
+    parts = [f"CUDA {build.cuda or ''}".strip(), build.cudnn and f"cuDNN {build.cudnn}"]
+    return ", ".join(filter(None, [*parts, " ".join(build.architectures)]))

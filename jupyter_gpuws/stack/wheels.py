@@ -1,90 +1,80 @@
 """The frameworks and NVIDIA wheels in one folder of the import path."""
 
-import ast
 import os
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from jupyter_gpuws.stack import headers
-from jupyter_gpuws.stack.files import Unreadable, names_in, parse_file, read_text
+from jupyter_gpuws.stack import headers, types
+from jupyter_gpuws.stack.files import parse_file
 from jupyter_gpuws.stack.install import Clue, Install, known
+from jupyter_gpuws.stack.literals import assigned_in
 from jupyter_gpuws.stack.modules import from_module
-from jupyter_gpuws.stack.types import CUDNN, JAX, NCCL, PYTORCH, TENSORFLOW, TOOLKIT
+from jupyter_gpuws.stack.packages import installer_of, matching, newest_first, packages_in
+from jupyter_gpuws.stack.types import CUDNN, NCCL, TOOLKIT, Package
 
-_METADATA = re.compile(r"([\w.]+)-(\d[^-]*)(?:-py[\d.]+)?\.(?:dist|egg)-info")
 _SOURCES = {"conda": "conda", "debian": "system", "dpkg": "system", "rpm": "system"}
-_TENSORFLOW = r"(intel_)?tensorflow(_(cpu|gpu|rocm|aarch64|cpu_aws))?|tf_nightly(_(cpu|gpu))?"
 
 
 @dataclass(frozen=True)
-class _Distribution:
-    name: str
-    version: str
-    metadata: str
+class Known:
+    folder: str
+    packages: str  # a pattern
+    # The metadata says 2.14.1; only this file says whether that is +cpu or +cu130.
+    version_file: str | None = None
+
+
+KNOWN = {
+    types.PYTORCH: Known("torch", "torch", "version.py"),
+    types.TORCHVISION: Known("torchvision", "torchvision", "version.py"),
+    types.TORCHAUDIO: Known("torchaudio", "torchaudio", "version.py"),
+    types.TENSORFLOW: Known(
+        "tensorflow",
+        r"(intel-)?tensorflow(-(cpu|gpu|rocm|aarch64|cpu-aws))?|tf-nightly(-(cpu|gpu))?",
+    ),
+    types.JAX: Known("jax", "jax"),
+    types.CUPY: Known("cupy", r"(amd-)?cupy(-cuda\d+x?|-rocm-[\d-]+)?"),
+    types.ONNXRUNTIME: Known("onnxruntime", r"onnxruntime(-(gpu|rocm|migraphx|openvino))?"),
+    types.KERAS: Known("keras", r"keras(-nightly)?"),
+    types.MXNET: Known("mxnet", r"mxnet(-cu\d+)?(-?mkl|-native)?"),
+    types.THEANO: Known("theano", r"theano(-pymc)?"),
+}
 
 
 def installs(site: str, variables: Mapping[str, str]) -> Iterator[Install]:
-    listed = [
-        _Distribution(match[1].lower().replace(".", "_"), match[2], os.path.join(site, match[0]))
-        for match in map(_METADATA.fullmatch, names_in(site))
-        if match
-    ]
+    listed = packages_in(site)
 
-    def matching(pattern: str) -> list[_Distribution]:
-        found = [entry for entry in listed if re.fullmatch(pattern, entry.name)]
-        # Where several claim one folder, the last to be installed has overwritten the others.
-        return sorted(found, key=_installed_at, reverse=True)
+    def named(pattern: str) -> list[Package]:
+        return newest_first(matching(pattern, listed))
 
-    def install(name: str, package: str, found: list[_Distribution], *clues: Clue) -> Install:
+    def install(name: str, package: str, found: list[Package], *clues: Clue) -> Install:
         folder = os.path.join(site, package)
         source = "pip"
         if found:
             clues = (*clues, known(found[0].version))
-            source = _source(found[0])
+            source = _SOURCES.get(installer_of(found[0]) or "", "pip")
             if not os.path.isdir(folder):  # an editable install keeps its code elsewhere
                 folder = found[0].metadata
         return Install(name, folder, "module" if from_module(site, variables) else source, clues)
 
     # Unlike the libraries below, the runtimes of CUDA 12 and 13 have separate folders.
-    if found := matching(r"nvidia_cuda_runtime"):
+    if found := named(r"nvidia-cuda-runtime"):
         yield install(TOOLKIT, f"nvidia/cu{found[0].version.partition('.')[0]}", found)
-    if found := matching(r"nvidia_cuda_runtime_cu\d+"):
+    if found := named(r"nvidia-cuda-runtime-cu\d+"):
         yield install(TOOLKIT, "nvidia/cuda_runtime", found)
     for name, library, header in (
         (CUDNN, "cudnn", headers.cudnn_version),
         (NCCL, "nccl", headers.nccl_version),
     ):
         clue = partial(header, os.path.join(site, "nvidia", library, "include"))
-        yield install(name, f"nvidia/{library}", matching(rf"nvidia_{library}(_cu\d+)?"), clue)
-    # The metadata says 2.14.1; only this file says whether that is +cpu or +cu130.
-    clue = partial(parse_file, os.path.join(site, "torch", "version.py"), _assigned_version)
-    yield install(PYTORCH, "torch", matching("torch"), clue)
-    yield install(TENSORFLOW, "tensorflow", matching(_TENSORFLOW))
-    yield install(JAX, "jax", matching("jax") or matching("jaxlib"))
-
-
-def _installed_at(distribution: _Distribution) -> float:
-    try:
-        return os.stat(distribution.metadata).st_mtime
-    except OSError:  # pip is removing it right now
-        return 0.0
-
-
-def _source(distribution: _Distribution) -> str:
-    installer = None
-    with suppress(Unreadable):
-        installer = read_text(os.path.join(distribution.metadata, "INSTALLER"))
-    return _SOURCES.get((installer or "").strip(), "pip")
+        yield install(name, f"nvidia/{library}", named(rf"nvidia-{library}(-cu\d+)?"), clue)
+    for name, entry in KNOWN.items():
+        file = entry.version_file and os.path.join(site, entry.folder, entry.version_file)
+        clues = [partial(parse_file, file, _assigned_version)] if file else []
+        found = named(entry.packages) or (named("jaxlib") if name == types.JAX else [])
+        yield install(name, entry.folder, found, *clues)
 
 
 def _assigned_version(code: str) -> str | None:
-    for statement in ast.parse(code).body:
-        match statement:
-            case ast.Assign([ast.Name("__version__")], ast.Constant(str(version))):
-                return version
-            case ast.AnnAssign(ast.Name("__version__"), _, ast.Constant(str(version))):
-                return version
-    return None
+    version = assigned_in(code).get("__version__")
+    return version if isinstance(version, str) else None

@@ -32,7 +32,13 @@ def test_tensorflow_under_its_many_names(machine, name):
 
 
 def test_packages_with_similar_names_are_not_the_frameworks(machine):
-    for name in ("tensorflow_datasets", "torchvision", "jaxtyping", "nvidia_cudnn_frontend"):
+    for name in (
+        "tensorflow_datasets",
+        "torchmetrics",
+        "keras_hub",
+        "jaxtyping",
+        "nvidia_cudnn_frontend",
+    ):
         machine.wheel(name, "1.0", name)
     machine.wheel("~orch", "2.1.0", "~orch")  # what an interrupted pip leaves behind
     assert not any(each.path for each in machine.read().components)

@@ -50,7 +50,8 @@ def test_the_current_python_is_read_without_running_its_packages(machine, monkey
 
     assert (result.python, result.executable) == (platform.python_version(), sys.executable)
     assert [first(result, name).version for name in NAMES[4:]] == ["9.1.0+cu130", "9.1.0", "9.1.0"]
-    assert Component("CUDA toolkit", "99.1", os.environ["CUDA_HOME"], "system") in result.components
+    toolkit = Component("CUDA toolkit", "99.1", os.environ["CUDA_HOME"], "system", loaded=False)
+    assert toolkit in result.components
     assert not marker.exists()
 
 
