@@ -1,0 +1,78 @@
+"""A library from elsewhere wins the loader's search against the environment's own."""
+
+import os
+import shlex
+from collections.abc import Iterator
+
+from jupyter_gpuws.doctor.compatibility import numbers
+from jupyter_gpuws.doctor.facts import Facts
+from jupyter_gpuws.doctor.types import Finding, Severity
+from jupyter_gpuws.doctor.wording import located, together
+from jupyter_gpuws.stack import libraries
+from jupyter_gpuws.stack.loader import LIBRARY_PATH, LOADED, PRELOAD, SYSTEM, Link
+
+_NAMED = 3
+
+
+def check(facts: Facts) -> Iterator[Finding]:
+    for build in facts.cuda_builds if not facts.has_only_amd else ():
+        links = facts.links.get(build.name, ())
+        foreign = [link for link in links if is_foreign(link)]
+        for folder in dict.fromkeys(link.folder for link in foreign):
+            here = [link for link in foreign if link.folder == folder]
+            severity: Severity = "warning" if any(_may_fail(e, links) for e in here) else "info"
+            first = next((link for link in here if _may_fail(link, links)), here[0])
+            assert first.found and first.own
+            more = [link.name for link in here if link is not first]
+            evidence = (
+                f"It gets {located(first.found)} through {first.through}, not {located(first.own)}."
+            )
+            if more:
+                rest = [f"{len(more) - _NAMED} more"] if len(more) > _NAMED else []
+                evidence += f" The same goes for {together([*more[:_NAMED], *rest])}."
+            if severity == "info":
+                evidence += " A newer library usually works."
+            title = f"{build.name} gets {first.name} from outside its environment"
+            yield Finding(
+                "library-shadowed", severity, title, evidence, *take_off_path(facts, first)
+            )
+
+
+def is_foreign(link: Link) -> bool:
+    """Another copy of the same release is no matter, and nor is one that the build itself names."""
+    if not (link.found and link.own) or link.found.path == link.own.path:
+        return False
+    if link.through not in (LIBRARY_PATH, PRELOAD, LOADED, SYSTEM):
+        return False
+    found, own = numbers(link.found.version)[:2], numbers(link.own.version)[:2]
+    return not found or found != own
+
+
+def take_off_path(facts: Facts, link: Link) -> tuple[str, str | None]:
+    """The fix, and its command."""
+    restart = "Then start Jupyter again from that shell: a change inside a notebook comes too late."
+    if link.through == PRELOAD:
+        return f"Take it out of {PRELOAD}. {restart}", f"unset {PRELOAD}"
+    listed = facts.stack.environment.effective_variables.get(LIBRARY_PATH, "").split(":")
+    if link.through == LOADED:
+        return "Something else loaded it first. Restart the kernel, and import this first.", None
+    if link.through == SYSTEM and link.own:
+        kept = [os.path.dirname(link.own.path), *filter(None, listed)]
+        fix = f"Put the environment's own copy on {LIBRARY_PATH}. {restart}"
+    else:
+        folder = os.path.normpath(link.folder or "")
+        kept = [entry for entry in listed if entry and os.path.normpath(entry) != folder]
+        fix = f"Take {folder} out of {LIBRARY_PATH}, or unload the module that adds it. {restart}"
+    exported = f"export {LIBRARY_PATH}={shlex.quote(':'.join(kept))}"
+    return fix, exported if kept else f"unset {LIBRARY_PATH}"
+
+
+def _may_fail(link: Link, links: tuple[Link, ...]) -> bool:
+    assert link.found and link.own
+    found, own = numbers(link.found.version), numbers(link.own.version)
+    # The parts of one library call each other's private functions.
+    family = [
+        each for each in links if libraries.wheel_of(each.name) == libraries.wheel_of(link.name)
+    ]
+    is_split = len({each.folder for each in family if each.found}) > 1
+    return is_split or not (found and own) or found < own

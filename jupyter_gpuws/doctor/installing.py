@@ -1,0 +1,107 @@
+"""How this user can install packages for one Python, and the commands that do so."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from jupyter_gpuws.stack.files import names_in, text_or_nothing
+from jupyter_gpuws.stack.survey import Stack
+
+_NEW_ENVIRONMENT = "gpu-env"
+_CONDAS = ("mamba", "conda", "micromamba")
+
+
+@dataclass(frozen=True)
+class Installer:
+    """`into` is "new" where neither the environment nor the user's site-packages will do."""
+
+    python: str
+    prefix: str
+    into: Literal["environment", "user", "new"] = "environment"
+    tool: Literal["pip", "uv", "ensurepip"] = "pip"
+    conda: str | None = None  # the program, if this is a conda environment
+    is_virtual: bool = False
+
+    def install(self, *requirements: str, again: Sequence[str] = ()) -> str:
+        """`again` names packages whose version is right already, though their build is not."""
+        if self.into == "new":
+            python = f"~/{_NEW_ENVIRONMENT}/bin/python"
+            steps = [
+                f"{shlex.quote(self.python)} -m venv ~/{_NEW_ENVIRONMENT}",
+                f"{python} -m pip install {shlex.join(['ipykernel', *requirements])}",
+                f"{python} -m ipykernel install --user --name {_NEW_ENVIRONMENT}",
+            ]
+            return " && ".join(steps)
+        if self.tool == "uv":
+            options = [f"--reinstall-package={name}" for name in again]
+        else:
+            options = ["--force-reinstall"] if again else []
+        return self._pip("install", *options, *(["--user"] * (self.into == "user")), *requirements)
+
+    def uninstall(self, *names: str) -> str:
+        return self._pip("uninstall", *([] if self.tool == "uv" else ["-y"]), *names)
+
+    def uninstall_from_user(self, *names: str) -> str | None:
+        """pip removes the copy that would be imported, but never from outside a virtual one."""
+        is_allowed = self.tool == "pip" and self.into != "new" and not self.is_virtual
+        return self.uninstall(*names) if is_allowed else None
+
+    def replace(self, names: Sequence[str], *requirements: str, again: Sequence[str] = ()) -> str:
+        """For packages that share a folder: removing one damages the others, so all go first."""
+        install = self.install(*requirements, again=again)
+        can_remove = names and self.into == "environment"
+        return f"{self.uninstall(*names)} && {install}" if can_remove else install
+
+    def with_conda(self, *specifications: str) -> str | None:
+        if not self.conda or self.into != "environment":
+            return None
+        start = [self.conda, "install", "--prefix", self.prefix, "--channel", "conda-forge"]
+        return shlex.join([*start, *specifications])
+
+    @property
+    def afterwards(self) -> str:
+        if self.into == "new":
+            return (
+                "You cannot change this environment, so the command makes one of your own. "
+                f"Then choose the kernel {_NEW_ENVIRONMENT}."
+            )
+        return "Then restart the kernel."
+
+    def _pip(self, verb: str, *arguments: str) -> str:
+        if self.tool == "uv":
+            return shlex.join(["uv", "pip", verb, "--python", self.python, *arguments])
+        command = shlex.join([self.python, "-m", "pip", verb, *arguments])
+        first = shlex.join([self.python, "-m", "ensurepip"])
+        return f"{first} && {command}" if self.tool == "ensurepip" else command
+
+
+def read_installer(stack: Stack) -> Installer:
+    environment = stack.environment
+    prefix, base = environment.prefixes[0], environment.prefixes[-1]
+    path = environment.variables.get("PATH", "")
+    config = text_or_nothing(os.path.join(prefix, "pyvenv.cfg"))
+    has_pip = any(package.name == "pip" for package in stack.packages)
+    is_uv = "\nuv = " in f"\n{config}" or (not has_pip and shutil.which("uv", path=path))
+    conda = None
+    if os.path.isdir(os.path.join(prefix, "conda-meta")):
+        on_path = (name for name in _CONDAS if shutil.which(name, path=path))
+        conda = next(on_path, environment.variables.get("CONDA_EXE", "conda"))
+
+    into: Literal["environment", "user", "new"] = "environment"
+    if not config and _is_externally_managed(base, environment.python):
+        into = "new"
+    elif not os.access(prefix, os.W_OK):
+        # A virtual environment's own packages come before the user's, so those would not help.
+        into = "user" if environment.user_site and not config and has_pip else "new"
+    tool: Literal["pip", "uv", "ensurepip"] = "pip" if has_pip else "ensurepip"
+    tool = "uv" if is_uv and into == "environment" else tool
+    return Installer(environment.executable, prefix, into, tool, conda, bool(config))
+
+
+def _is_externally_managed(base: str, version: str) -> bool:
+    """Then pip refuses to install anything, even with --user."""
+    name = "python" + ".".join(version.split(".")[:2])
+    return any("EXTERNALLY-MANAGED" in names_in(f"{base}/{lib}/{name}") for lib in ("lib", "lib64"))

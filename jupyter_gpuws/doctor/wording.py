@@ -1,0 +1,38 @@
+"""Phrases that several checks share."""
+
+from collections.abc import Iterable
+
+from jupyter_gpuws.doctor.facts import Facts
+from jupyter_gpuws.gpu.types import Gpu
+from jupyter_gpuws.stack.types import Build, Library
+
+_UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
+
+
+def for_administrator(facts: Facts, request: str) -> str:
+    """`request` is an imperative sentence that begins in lower case."""
+    if facts.machine.is_administrator:
+        return f"As this machine's administrator, {request}"
+    return f'Send this to whoever runs this machine: "Please {request}"'
+
+
+def together(names: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def titled(build: Build) -> str:
+    return f"{build.name} {build.version or ''}".strip()
+
+
+def gpu_name(gpu: Gpu) -> str:
+    return gpu.name or f"GPU {gpu.index}"
+
+
+def located(library: Library) -> str:
+    return f"{library.path} ({library.version or 'version unknown'})"
+
+
+def size(count: int) -> str:
+    power = min(max(count.bit_length() - 1, 0) // 10, len(_UNITS) - 1)
+    return f"{count / 1024**power:.{1 if power else 0}f} {_UNITS[power]}"
