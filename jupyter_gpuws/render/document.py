@@ -60,5 +60,16 @@ class Table:
     rows: Sequence[Sequence[Content]]
 
 
-Block = Heading | Line | Table
+@dataclass(frozen=True)
+class Notice:
+    """A finding. `command` is never wrapped, so that it can be copied."""
+
+    severity: Literal["error", "warning", "info"]
+    title: str
+    note: str | None = None
+    paragraphs: Sequence[str] = ()
+    command: str | None = None
+
+
+Block = Heading | Line | Table | Notice
 Document = list[Block]

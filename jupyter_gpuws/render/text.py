@@ -4,12 +4,23 @@ import io
 
 from rich import table
 from rich.console import Console, RenderableType
+from rich.padding import Padding
 from rich.text import Text
 
-from jupyter_gpuws.render.document import Bar, Block, Content, Document, Heading, Line, Spark
+from jupyter_gpuws.render.document import (
+    Bar,
+    Content,
+    Document,
+    Heading,
+    Line,
+    Notice,
+    Spark,
+    Table,
+)
 from jupyter_gpuws.render.words import printable
 
 _STYLES = {"plain": "", "quiet": "dim", "good": "green", "warning": "yellow"}
+_SEVERITIES = {"error": "bold red", "warning": "bold yellow", "info": "bold blue"}
 _BAR_CELLS = 10
 _SPARK_CELLS = 12
 _HEIGHTS = "▁▂▃▄▅▆▇█"
@@ -28,11 +39,26 @@ def to_text(document: Document, *, width: int | None = None, colour: bool = Fals
     for index, block in enumerate(document):
         if index and isinstance(block, Heading):
             console.print()
-        console.print(_draw(block))
+        if isinstance(block, Notice):
+            _print_notice(console, block)
+        else:
+            console.print(_draw(block))
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
 
-def _draw(block: Block) -> RenderableType:
+def _print_notice(console: Console, notice: Notice) -> None:
+    if notice.paragraphs:
+        console.print()
+    label = (f"{notice.severity.capitalize()}: ", _SEVERITIES[notice.severity])
+    title = (printable(notice.title), "bold" if notice.paragraphs else "")
+    console.print(Text.assemble(label, title, "  ", (printable(notice.note or ""), "dim")))
+    for paragraph in notice.paragraphs:
+        console.print(Padding.indent(Text(printable(paragraph)), 2))
+    if notice.command:
+        console.print(Text(f"    {printable(notice.command)}", "cyan"), soft_wrap=True)
+
+
+def _draw(block: Heading | Line | Table) -> RenderableType:
     if isinstance(block, Heading):
         return Text.assemble(
             (printable(block.text), "bold"), "  ", (printable(block.detail), "dim")

@@ -5,7 +5,7 @@ from jupyter_gpuws.render.disk import describe_disk
 from jupyter_gpuws.render.document import Heading
 from jupyter_gpuws.render.gpus import describe_gpus
 from jupyter_gpuws.render.limit import describe_limit
-from jupyter_gpuws.render.machine import describe_versions
+from jupyter_gpuws.render.versions import describe_versions
 from jupyter_gpuws.subjects.answer import Answer
 from jupyter_gpuws.workspace.core import Workspace
 from jupyter_gpuws.workspace.software import find_versions

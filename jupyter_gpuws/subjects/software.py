@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from jupyter_gpuws.render.machine import describe_versions
+from jupyter_gpuws.render.versions import describe_versions
 from jupyter_gpuws.subjects.answer import Answer
 from jupyter_gpuws.workspace.core import Workspace
 from jupyter_gpuws.workspace.software import find_versions
