@@ -54,7 +54,8 @@ def read_names(*variables: Mapping[str, str]) -> Names:
     users += [user.partition("@")[0] for user in users]
     users += [os.path.basename(home) for home in homes if os.path.basename(home) != "home"]
     hosts.append(socket.gethostname())
-    hosts += [part for host in hosts for part in host.split(".", 1)]
+    domains = [host.partition(".")[2] for host in hosts if host.count(".") > 1]  # not "local"
+    hosts += [*domains, *(host.partition(".")[0] for host in hosts)]
     return Names(tuple(set(homes) - {"/"}), _personal(users), _personal(hosts))
 
 

@@ -18,12 +18,12 @@ _BUILT_FOR = {"cpu": "the CPU only", "cuda": "CUDA", "rocm": "ROCm"}
 def check(facts: Facts) -> Iterator[Finding]:
     gpus = facts.usable_gpus
     wanted = {_ACCELERATORS[gpu.vendor] for gpu in gpus}
-    is_served = any(build.accelerator in wanted for build in facts.frameworks)
     for build in facts.frameworks if gpus else ():
         if (why := _why_not(facts, build, wanted)) is None:
             continue
         remedy = Remedy(f"On the install page of {build.name}, choose the build for ROCm.")
         remedy = suitable_build(facts, build) if "cuda" in wanted else remedy
+        is_served = any(each.accelerator in wanted for each in facts.frameworks if each != build)
         yield Finding(
             "cpu-only-build",
             # Beside a framework that does use the GPU, it probably came as a dependency.

@@ -23,7 +23,7 @@ def check(facts: Facts) -> Iterator[Finding]:
     yield from _overwritten(facts)
     for name, pattern in _ONLY_ONE.items():
         found, build = matching(pattern, facts.stack.packages), facts.build(name)
-        if build and len({package.name for package in found}) > 1:
+        if build and _has_several_names(found):
             remedy = suitable_build(facts, build)
             title = f"{name} is installed for several CUDA versions"
             evidence = f"{_listed(found)} are in conflict."
@@ -34,12 +34,11 @@ def check(facts: Facts) -> Iterator[Finding]:
 
 def _overwritten(facts: Facts) -> Iterator[Finding]:
     groups = [
-        found
+        matching(rf"{name}-cu\d+", _in(site, facts))
         for site in dict.fromkeys(package.site for package in facts.stack.packages)
         for name in SAME_FILES
-        if len(found := matching(rf"{name}-cu\d+", _in(site, facts))) > 1
     ]
-    clashing = [package for group in groups for package in group]
+    clashing = [each for group in groups if _has_several_names(group) for each in group]
     if not clashing:
         return
     majors = [major(build.cuda) for build in facts.cuda_builds if build.cuda]
@@ -76,6 +75,10 @@ def _older_than_pinned(facts: Facts, torch: Build) -> Iterator[Finding]:
             "Put back the versions that it asks for, then restart the kernel.",
             facts.installer.install(*wanted) if facts.installer.into != "new" else None,
         )
+
+
+def _has_several_names(packages: list[Package]) -> bool:
+    return len({package.name for package in packages}) > 1
 
 
 def _in(site: str, facts: Facts) -> list[Package]:
