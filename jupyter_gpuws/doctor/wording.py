@@ -6,8 +6,6 @@ from jupyter_gpuws.doctor.facts import Facts
 from jupyter_gpuws.gpu.types import Gpu
 from jupyter_gpuws.stack.types import Build, Library
 
-_UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
-
 
 def for_administrator(facts: Facts, request: str) -> str:
     """`request` is an imperative sentence that begins in lower case."""
@@ -31,8 +29,3 @@ def gpu_name(gpu: Gpu) -> str:
 
 def located(library: Library) -> str:
     return f"{library.path} ({library.version or 'version unknown'})"
-
-
-def size(count: int) -> str:
-    power = min(max(count.bit_length() - 1, 0) // 10, len(_UNITS) - 1)
-    return f"{count / 1024**power:.{1 if power else 0}f} {_UNITS[power]}"

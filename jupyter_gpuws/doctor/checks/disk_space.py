@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from jupyter_gpuws.doctor.facts import Facts
 from jupyter_gpuws.doctor.types import Finding, Severity
-from jupyter_gpuws.doctor.wording import size
+from jupyter_gpuws.host.figures import size
 
 _NEARLY_FULL = 0.9
 # What is left at an error, and at a warning. A tenth of a shared volume can be terabytes.

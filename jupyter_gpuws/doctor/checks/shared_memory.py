@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from jupyter_gpuws.doctor.facts import Facts
 from jupyter_gpuws.doctor.types import Finding
-from jupyter_gpuws.doctor.wording import for_administrator, size
+from jupyter_gpuws.doctor.wording import for_administrator
+from jupyter_gpuws.host.figures import size
 from jupyter_gpuws.stack.types import PYTORCH
 
 # A few batches of images.
