@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 # The panel is built while pip installs, so a change to any of these installs again.
 INSTALL_INPUTS := pyproject.toml hatch_build.py $(wildcard jupyter-config/* labextension/*.json) \
-	$(shell find labextension/src labextension/style -type f)
+	$(shell find labextension/schema labextension/src labextension/style -type f)
 
 ifeq ($(shell id -u),0)
 ROOT_FLAG := --allow-root

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import deleting, explaining, gpus, responsiveness, startup
+from benchmarks import deleting, doctor, explaining, gpus, responsiveness, startup
 from tests.fence import fenced_environment
 
 BENCHMARKS = {
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "gpu-sample": gpus.a_sample,
     "gpu-command": gpus.the_command,
     "open-panel": gpus.an_open_panel,
+    "doctor": doctor.against_import,
     "explain": explaining.against_a_tenth,
     "server-start": startup.server,
     "kernel-start": startup.kernel,

@@ -41,7 +41,7 @@ paths:
       summary: How much room the first root has, without a scan (read)
       responses:
         "200":
-          description: Its limit, at most 10 seconds old
+          description: Its limit, at most a minute old
           content: { application/json: { schema: { $ref: "#/components/schemas/DiskLimit" } } }
         default: { $ref: "#/components/responses/Error" }
   /scans:
@@ -156,7 +156,7 @@ paths:
         "200": { $ref: "#/components/responses/Job" }
         default: { $ref: "#/components/responses/Error" }
     delete:
-      summary: Cancel a job (read; also write, for a job that changes files)
+      summary: Cancel a job (read; also the permission that started it)
       parameters: [$ref: "#/components/parameters/job"]
       responses:
         "200": { $ref: "#/components/responses/Job" }
@@ -164,11 +164,7 @@ paths:
   /gpu:
     get:
       summary: The GPUs and their processes (read)
-      parameters:
-        - name: kernel
-          in: query
-          description: The id of the kernel that `visible` is for. By default it is for the server.
-          schema: { type: string }
+      parameters: [$ref: "#/components/parameters/kernel"]
       responses:
         "200":
           description: Their state, which may be that there are none
@@ -211,11 +207,64 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /versions:
     get:
-      summary: The GPU stack of the server's Python (read)
+      summary: The GPU stack of a kernel, read from files and /proc (read)
+      parameters: [$ref: "#/components/parameters/kernel"]
       responses:
         "200":
           description: Each component, found or not
           content: { application/json: { schema: { $ref: "#/components/schemas/Versions" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /findings:
+    get:
+      summary: What is wrong with a kernel's GPU stack (read)
+      parameters: [$ref: "#/components/parameters/kernel"]
+      responses:
+        "200": { $ref: "#/components/responses/Diagnosis" }
+        default: { $ref: "#/components/responses/Error" }
+  /report:
+    get:
+      summary: Markdown for a forum post, without user and host names (read)
+      parameters: [$ref: "#/components/parameters/kernel"]
+      responses:
+        "200":
+          description: The report
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [markdown]
+                properties: { markdown: { type: string } }
+        default: { $ref: "#/components/responses/Error" }
+  /deep-checks:
+    post:
+      summary: Run each framework of a kernel's environment, in a process of its own (execute)
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                kernel: { type: [string, "null"] }
+      responses:
+        "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Error" }
+  /explain:
+    post:
+      summary: The likely causes of an error text, log, job script or build file (read)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [text]
+              properties:
+                text: { type: string, description: At most 10 MiB. }
+                kernel: { type: [string, "null"], description: Whose facts sharpen the answer. }
+      responses:
+        "200": { $ref: "#/components/responses/Diagnosis" }
         default: { $ref: "#/components/responses/Error" }
 components:
   securitySchemes:
@@ -230,14 +279,23 @@ components:
       in: query
       schema: { type: integer, minimum: 0, maximum: 1000, default: 100 }
     job: { name: id, in: path, required: true, schema: { type: string } }
+    kernel:
+      name: kernel
+      in: query
+      description: A kernel's id. By default, the answer is for the server's own Python.
+      schema: { type: string }
   responses:
+    Diagnosis:
+      description: The findings, the most likely first
+      content: { application/json: { schema: { $ref: "#/components/schemas/Diagnosis" } } }
     Job:
       description: The job
       content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
     Error:
       description: >-
         400 a wrong request; 403 not allowed, read-only or outside the roots; 404 no such path or
-        job; 413 a body over 1 MiB; 501 not on this platform; 503 unreadable settings; 504 the disk
+        job; 413 a body that is too large; 501 not on this platform, or a remote kernel;
+        503 unreadable settings; 504 the disk
         is not answering.
       content: { application/json: { schema: { $ref: "#/components/schemas/Error" } } }
   schemas:
@@ -315,13 +373,20 @@ components:
       type: object
       required: [source, used_bytes, limit_bytes, used_files, limit_files]
       properties:
-        source: { type: string, description: "`volume`: the size of the filesystem." }
+        source: { enum: [setting, quota, lustre, gpfs, beegfs, ceph, volume, unknown] }
         used_bytes: { type: [integer, "null"] }
         limit_bytes: { type: [integer, "null"] }
         free_bytes: { type: [integer, "null"] }
         used_files: { type: [integer, "null"] }
         limit_files: { type: [integer, "null"] }
-        reason: { type: [string, "null"], description: Why the figures are unknown. }
+        reason: { type: [string, "null"], description: Why figures are unknown or too low. }
+        bytes_percent: { type: [integer, "null"], description: "Of the soft limit, if any." }
+        files_percent: { type: [integer, "null"] }
+        scope: { enum: [user, group, project, folder, null], description: Whose quota it is. }
+        soft_limit_bytes: { type: [integer, "null"] }
+        soft_limit_files: { type: [integer, "null"] }
+        grace_ends_at: { type: [number, "null"] }
+        grace_expired: { type: boolean }
     Risk: { enum: [safe, redownload, irreversible, keep] }
     Caches:
       type: object
@@ -406,13 +471,14 @@ components:
           oneOf:
             - $ref: "#/components/schemas/ScanProgress"
             - $ref: "#/components/schemas/CleanProgress"
-            - type: "null"
+            - type: [string, "null"]
         result:
           description: A cancelled cleanup has one too.
           anyOf:
             - $ref: "#/components/schemas/ScanProgress"
             - $ref: "#/components/schemas/Clean"
             - $ref: "#/components/schemas/Restore"
+            - $ref: "#/components/schemas/Diagnosis"
             - type: "null"
         message: { type: [string, "null"], description: Why it failed. }
     ScanProgress:
@@ -574,6 +640,35 @@ components:
         executable: { type: string }
         components: { type: array, items: { $ref: "#/components/schemas/Component" } }
         problems: { type: array, items: { type: string } }
+        libraries:
+          type: array
+          description: NVIDIA's libraries that the process has loaded.
+          items:
+            type: object
+            required: [name, version, path]
+            properties:
+              name: { type: string }
+              version: { type: [string, "null"] }
+              path: { type: string }
+        modules: { type: array, items: { type: string } }
+        pid: { type: [integer, "null"] }
+        whose: { type: string }
+    Diagnosis:
+      type: object
+      required: [findings]
+      properties:
+        findings: { type: array, items: { $ref: "#/components/schemas/Finding" } }
+        problems: { type: array, items: { type: string }, description: What could not be looked at. }
+    Finding:
+      type: object
+      required: [code, severity, title, evidence, fix]
+      properties:
+        code: { type: string }
+        severity: { enum: [error, warning, info] }
+        title: { type: string }
+        evidence: { type: string }
+        fix: { type: string }
+        command: { type: [string, "null"], description: Carries out the fix in a shell. }
     Component:
       type: object
       required: [name, version, path, source]
@@ -582,3 +677,5 @@ components:
         version: { type: [string, "null"] }
         path: { type: [string, "null"] }
         source: { type: [string, "null"], description: Null if it was not found. }
+        detail: { type: [string, "null"], description: What it was built for. }
+        loaded: { type: [boolean, "null"] }

@@ -59,6 +59,7 @@ def _converse(terminal: Terminal, arguments: Namespace) -> Answer:
         workspace.require_writable()
         if not arguments.yes:
             terminal.require_interactive()
+    arguments.default_text = terminal.read_text
     first = answer(workspace, arguments)
     if not isinstance(first, Proposal):
         return first

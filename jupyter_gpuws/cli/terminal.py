@@ -57,6 +57,13 @@ class Terminal:
         if not (sys.stdin and sys.stdin.isatty()):
             raise BadRequest("There is no terminal to ask in. Add --yes to go ahead, or --dry-run.")
 
+    def read_text(self, most: int) -> bytes:
+        if sys.stdin is None:
+            raise BadRequest("There is no standard input. Name a file.")
+        if sys.stdin.isatty():
+            print("Paste the error, then press Enter and Ctrl-D.", file=sys.stderr, flush=True)
+        return sys.stdin.buffer.read(most)
+
     def confirm(self, preview: Document, question: str) -> bool:
         self._end_progress()
         _write(preview, sys.stderr)

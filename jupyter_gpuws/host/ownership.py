@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
@@ -114,11 +115,23 @@ def behind_wrappers(pid: int) -> int:
     """The kernel itself, where its kernelspec starts it through a script or `conda run`."""
     command = command_of(pid)
     files = set(filter(CONNECTION_FILE.search, command))
-    for child in map(int, read_entry(pid, f"task/{pid}/children").split()):
+    below = _children(pid) if files else []
+    while below:
+        other = below.pop(0)
         # A worker that the kernel forked has the very same command line.
-        if (theirs := command_of(child)) != command and not files.isdisjoint(theirs):
-            return behind_wrappers(child)
+        if (theirs := command_of(other)) != command and not files.isdisjoint(theirs):
+            return behind_wrappers(other)
+        below += _children(other)
     return pid
+
+
+def _children(pid: int) -> list[int]:
+    with suppress(OSError):
+        threads = os.listdir(f"/proc/{pid}/task")
+        return [
+            int(each) for t in threads for each in read_entry(pid, f"task/{t}/children").split()
+        ]
+    return []
 
 
 def describe_holder(pid: int, kernels: Sequence[Kernel]) -> str:

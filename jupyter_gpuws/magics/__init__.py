@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 import threading
+import traceback
 from argparse import Namespace
 from typing import TYPE_CHECKING, cast
 
 from IPython.core.error import UsageError
 from IPython.core.getipython import get_ipython
 
-from jupyter_gpuws.errors import WorkspaceError
+from jupyter_gpuws.errors import BadRequest, WorkspaceError
 from jupyter_gpuws.host.platform import require_linux
 from jupyter_gpuws.magics.arguments import parse_line
 from jupyter_gpuws.magics.output import Output
@@ -33,13 +35,16 @@ def register(ipython: InteractiveShell) -> None:
 
 
 def gpuinfo(line: str, cell: str | None = None) -> object:
-    """Shows GPUs, versions and free disk space, or one subject in full.
+    """Shows GPUs, versions, findings and free disk space, or one subject in full.
 
-    %gpuinfo                 GPUs, versions and a line of disk usage
+    %gpuinfo                 GPUs, versions, findings and a line of disk usage
     %gpuinfo gpu             GPUs, and whose processes hold them
     %gpuinfo --watch         the same, kept up to date while other cells run
     %gpuinfo end PID         ends a process of yours that holds a GPU and has no notebook
     %gpuinfo versions        this kernel's GPU stack, and where each part was found
+    %gpuinfo doctor          what is wrong with it, and how to mend it; also --deep
+    %gpuinfo explain [FILE]  the likely causes of the last error
+    %gpuinfo report          Markdown for a forum post, without your name
     %gpuinfo disk [PATH]     what fills a folder (default: home); also --depth N, --top N
     %gpuinfo caches          everything that cleanup knows, Trash included
     %gpuinfo models          downloaded models and data sets; also --sort, --unused DAYS
@@ -49,7 +54,7 @@ def gpuinfo(line: str, cell: str | None = None) -> object:
     %gpuinfo history         what was deleted, and when
     %%gpuinfo                runs the cell, then gives its time, peak GPU memory and utilization
 
-    Running a cell deletes nothing unless it says --yes. Each takes --json.
+    Running a cell deletes nothing unless it says --yes. All but report take --json.
     """
     __tracebackhide__ = cell is not None
     arguments = parse_line(line)
@@ -104,6 +109,7 @@ def _show(workspace: Workspace, output: Output, arguments: Namespace) -> None:
     if with_buttons and arguments.subject == "clean" and not arguments.ids:
         _buttons(output).offer_quick_wins(workspace)
         return
+    arguments.default_text = _last_exception
     first = answer(workspace, arguments) if arguments.subject else without_scan(workspace)
     if not isinstance(first, Proposal):
         output.show(first.result, first.document)
@@ -113,6 +119,13 @@ def _show(workspace: Workspace, output: Output, arguments: Namespace) -> None:
         why = "The read_only setting is on." if workspace.settings.read_only else "It needs --yes."
         document = [*first.preview.document, *first.declined.document, Line(why, "quiet")]
         output.show(first.preview.result, document)
+
+
+def _last_exception(most: int) -> str:
+    error = getattr(sys, "last_value", None)
+    if error is None:
+        raise BadRequest("No cell has failed yet. To explain a log, name its file.")
+    return "".join(traceback.format_exception(error))[-most // 8 :]
 
 
 def _buttons(output: Output) -> Buttons:

@@ -71,5 +71,12 @@ class Notice:
     command: str | None = None
 
 
-Block = Heading | Line | Table | Notice
+@dataclass(frozen=True)
+class Verbatim:
+    """Lines to copy: they are neither wrapped nor coloured."""
+
+    text: str
+
+
+Block = Verbatim | Heading | Line | Table | Notice
 Document = list[Block]

@@ -7,6 +7,8 @@ from jupyter_gpuws.render.words import counted, printable
 
 
 def describe_progress(progress: object) -> str:
+    if isinstance(progress, str):
+        return printable(progress)
     if isinstance(progress, ScanProgress):
         return f"Scanning: {size(progress.bytes)} in {counted(progress.files, 'file')} so far"
     if isinstance(progress, CleanProgress):

@@ -16,6 +16,7 @@ from jupyter_gpuws.render.document import (
     Notice,
     Spark,
     Table,
+    Verbatim,
 )
 from jupyter_gpuws.render.words import printable
 
@@ -41,6 +42,8 @@ def to_text(document: Document, *, width: int | None = None, colour: bool = Fals
             console.print()
         if isinstance(block, Notice):
             _print_notice(console, block)
+        elif isinstance(block, Verbatim):
+            buffer.writelines(printable(line) + "\n" for line in block.text.splitlines())
         else:
             console.print(_draw(block))
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())

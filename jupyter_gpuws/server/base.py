@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
 
-_LARGEST_BODY = 1024 * 1024
 _PAGE, _LARGEST_PAGE = 100, 1000
 _STATUS: dict[type[Exception], int] = {
     errors.NotFound: 404,
@@ -43,6 +42,8 @@ class Handler(APIHandler):
     auth_resource = "gpuws"
     # An open panel must not keep an idle server from being culled.
     _track_activity = False
+    largest_body = 2**20
+    too_large = "The request is larger than 1 MiB."
 
     def initialize(self, get_service: Callable[[], Service]) -> None:
         self._get_service = get_service
@@ -61,8 +62,8 @@ class Handler(APIHandler):
 
     def body(self, **kinds: type) -> dict[str, Any]:
         """The request's JSON object, which may have only these fields."""
-        if len(self.request.body) > _LARGEST_BODY:
-            raise web.HTTPError(413, "The request is larger than 1 MiB.")
+        if len(self.request.body) > self.largest_body:
+            raise web.HTTPError(413, self.too_large)
         try:
             body = json.loads(self.request.body or b"{}")
         except (ValueError, RecursionError):
@@ -73,9 +74,14 @@ class Handler(APIHandler):
             # Ignoring a misspelt dry_run would delete.
             if name not in kinds:
                 raise errors.BadRequest(f"Unknown field {name[:80]!r}. Known: {', '.join(kinds)}.")
+            if value is None and name == "kernel":
+                continue
             if type(value) is not kinds[name] and (type(value), kinds[name]) != (int, float):
                 raise errors.BadRequest(f"{name} must be of type {kinds[name].__name__}.")
         return body
+
+    def kernel_argument(self) -> str | None:
+        return self.get_query_argument("kernel", None)
 
     def path_argument(self) -> str:
         """As raw bytes: Tornado would strip a name's spaces, and reject one that is not UTF-8."""

@@ -5,7 +5,7 @@ from typing import Any
 from jupyter_server.auth.decorator import authorized
 from tornado import web
 
-from jupyter_gpuws.errors import BadRequest, Unsupported
+from jupyter_gpuws.errors import BadRequest
 from jupyter_gpuws.server.base import Handler, authorized_to
 
 
@@ -97,9 +97,8 @@ class JobHandler(Handler):
     @authorized_to("read")
     async def delete(self, job_id: str) -> None:
         job = self.service.jobs.get(job_id)
-        # Whoever may start a job may stop it.
-        if job.changes_files and not await self.may("write"):
-            raise web.HTTPError(403, "User is not authorized to write on resource: gpuws.")
+        if not await self.may(job.needs):
+            raise web.HTTPError(403, f"User is not authorized to {job.needs} on resource: gpuws.")
         await job.cancel()
         self.reply(job.describe())
 
@@ -108,7 +107,7 @@ class GpuHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.reply(await self.service.gpus.get(self.get_query_argument("kernel", None)))
+        self.reply(await self.service.gpus.get(self.kernel_argument()))
 
 
 class GpuHistoryHandler(Handler):
@@ -141,18 +140,51 @@ class LimitHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.reply(await self.service.limit.get())
+        self.reply(await self.service.limit())
 
 
 class VersionsHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        if self.get_query_argument("kernel", ""):
-            raise Unsupported(
-                "Only the server's own Python can be read. Run %gpuinfo in the kernel."
-            )
-        self.reply(await self.service.versions.get())
+        versions, _ = await self.service.doctor.examine(self.kernel_argument())
+        self.reply(versions)
+
+
+class FindingsHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        _, diagnosis = await self.service.doctor.examine(self.kernel_argument())
+        self.reply(diagnosis)
+
+
+class ReportHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        self.reply({"markdown": await self.service.doctor.report(self.kernel_argument())})
+
+
+class DeepChecksHandler(Handler):
+    @web.authenticated
+    @authorized_to("execute")
+    async def post(self) -> None:
+        job = await self.service.doctor.check_deeply(self.body(kernel=str).get("kernel"))
+        self.reply(job.describe(), 202)
+
+
+class ExplainHandler(Handler):
+    largest_body = 24 * 2**20  # JSON's escapes make a text longer
+    too_large = "The text is larger than 10 MiB. Send the part around the error."
+
+    @web.authenticated
+    @authorized_to("read")
+    async def post(self) -> None:
+        body = self.body(text=str, kernel=str)
+        if "text" not in body:
+            raise BadRequest("text must hold the error, log or file to explain.")
+        self.reply(await self.service.doctor.explain(body["text"], body.get("kernel")))
 
 
 def _ids(body: dict[str, Any]) -> list[object]:
@@ -177,4 +209,8 @@ ROUTES: list[tuple[str, type[Handler]]] = [
     ("gpu-history", GpuHistoryHandler),
     ("releases", ReleasesHandler),
     ("versions", VersionsHandler),
+    ("findings", FindingsHandler),
+    ("report", ReportHandler),
+    ("deep-checks", DeepChecksHandler),
+    ("explain", ExplainHandler),
 ]

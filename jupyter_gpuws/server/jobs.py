@@ -16,11 +16,13 @@ _CANCEL_SECONDS = 2.0
 
 
 class Job:
+    """`needs` is the permission that starts it, and so also the one that stops it."""
+
     def __init__(
-        self, work: Callable[[Job], Awaitable[object]], changes_files: bool, log: logging.Logger
+        self, work: Callable[[Job], Awaitable[object]], needs: str, log: logging.Logger
     ) -> None:
         self.id = uuid.uuid4().hex
-        self.changes_files = changes_files
+        self.needs = needs
         self.state: Literal["running", "done", "failed", "cancelled"] = "running"
         self.progress: object = None
         self.result: object = None
@@ -60,13 +62,11 @@ class Jobs:
         self._log = log
         self._jobs: dict[str, Job] = {}
 
-    def start(
-        self, work: Callable[[Job], Awaitable[object]], *, changes_files: bool = False
-    ) -> Job:
+    def start(self, work: Callable[[Job], Awaitable[object]], *, needs: str = "read") -> Job:
         ended = [job for job in self._jobs.values() if job.state != "running"]
         for job in ended[:-_KEPT_JOBS]:
             del self._jobs[job.id]
-        job = Job(work, changes_files, self._log)
+        job = Job(work, needs, self._log)
         self._jobs[job.id] = job
         return job
 

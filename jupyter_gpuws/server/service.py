@@ -3,7 +3,8 @@
 import asyncio
 import os
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from jupyter_server.serverapp import ServerApp
 
@@ -11,22 +12,23 @@ from jupyter_gpuws import __version__
 from jupyter_gpuws.cleanup.inventory import Focus, Inventory
 from jupyter_gpuws.cleanup.journal import journal_folder
 from jupyter_gpuws.cleanup.types import Caches, CleanResult, History, RestoreResult, Trash
-from jupyter_gpuws.disk.limit import read_limit
 from jupyter_gpuws.disk.types import DiskLimit
 from jupyter_gpuws.host.paths import home_folder
 from jupyter_gpuws.server.gpus import GpuMonitor
 from jupyter_gpuws.server.inventory import SharedInventory
 from jupyter_gpuws.server.jobs import Job, Jobs
 from jupyter_gpuws.server.kernels import list_kernels
+from jupyter_gpuws.server.limits import Limits
 from jupyter_gpuws.server.rescue.watch import Rescue
 from jupyter_gpuws.server.scans import Scans
-from jupyter_gpuws.server.waiting import SharedReading, in_thread
+from jupyter_gpuws.server.waiting import in_thread
 from jupyter_gpuws.settings import Settings, load_settings
-from jupyter_gpuws.stack.types import Versions
 from jupyter_gpuws.workspace.cleaning import Cleaning
 from jupyter_gpuws.workspace.core import Work, Workspace
 from jupyter_gpuws.workspace.roots import find_roots
-from jupyter_gpuws.workspace.software import find_versions
+
+if TYPE_CHECKING:
+    from jupyter_gpuws.server.doctor import Doctor
 
 _KEPT_INVENTORIES = 8
 
@@ -43,8 +45,7 @@ class Service:
         self.scans = Scans(find_roots(settings, server.root_dir), self.jobs)
         self._inventories: dict[Focus, SharedInventory] = {}
         self.gpus = GpuMonitor(server)
-        self.limit = SharedReading(self._read_limit, fresh_seconds=10)
-        self.versions = SharedReading(self._read_versions, fresh_seconds=1)
+        self.limits = Limits(settings)
 
     async def describe(self, *, may_write: bool) -> dict[str, object]:
         settings = await in_thread(partial(load_settings, self._server.config))
@@ -56,6 +57,15 @@ class Service:
             "server_root": os.path.realpath(self._server.root_dir),
             "shows_hidden": bool(self._server.contents_manager.allow_hidden),
         }
+
+    @cached_property
+    def doctor(self) -> "Doctor":
+        from jupyter_gpuws.server.doctor import Doctor  # the status bar does not wait for it
+
+        return Doctor(self._server, self.gpus, self.limit, self.jobs)
+
+    async def limit(self) -> DiskLimit:
+        return await self.limits.of(next(iter(self.scans.roots), home_folder()))
 
     async def caches(self) -> Caches:
         return (await self._inventory(Focus())).caches
@@ -80,7 +90,7 @@ class Service:
     async def rescan(self, path: str | None) -> Job:
         job = self.scans.start(path)
         self._expire_inventories(keep_figures=True)
-        self.limit.expire()
+        self.limits.expire()
         return job
 
     def start(self, cleaning: Cleaning, work: Work[Change], *, changes_files: bool) -> Job:
@@ -93,11 +103,11 @@ class Service:
                     result = await in_thread(partial(watched.run, work))
                 finally:
                     self._expire_inventories(keep_figures=False)
-                    self.limit.expire()
+                    self.limits.expire()
             await self.scans.update([*result.changed_folders, os.path.realpath(journal_folder())])
             return result
 
-        return self.jobs.start(run, changes_files=changes_files)
+        return self.jobs.start(run, needs="write" if changes_files else "read")
 
     async def close(self) -> None:
         await self.jobs.cancel_all()
@@ -120,11 +130,3 @@ class Service:
     def _expire_inventories(self, *, keep_figures: bool) -> None:
         for shared in self._inventories.values():
             shared.expire(keep_figures=keep_figures)
-
-    async def _read_limit(self) -> DiskLimit:
-        """On a thread, since a child for each poll would cost more than all the rest."""
-        return await in_thread(partial(read_limit, next(iter(self.scans.roots), home_folder())))
-
-    async def _read_versions(self) -> Versions:
-        gpus = await self.gpus.get()
-        return await in_thread(partial(find_versions, gpus))

@@ -39,13 +39,18 @@ class SharedReading(Generic[T]):
         self._fresh_until = 0.0
 
     async def get(self) -> T:
-        if self._reading is None or (self._reading.done() and time.monotonic() > self._fresh_until):
+        if self._reading is None or not self.is_current:
             self._reading = asyncio.ensure_future(self._take())
         reading = self._reading
         await asyncio.wait([reading], timeout=_PATIENCE_SECONDS)
         if not reading.done():  # it stays, so that threads do not pile up behind a dead mount
             raise Unresponsive("The disk is not answering.")
         return reading.result()
+
+    @property
+    def is_current(self) -> bool:
+        is_under_way = self._reading is not None and not self._reading.done()
+        return is_under_way or time.monotonic() <= self._fresh_until
 
     def expire(self) -> None:
         self._fresh_until = 0.0

@@ -10,10 +10,11 @@ from dataclasses import replace
 import psutil
 
 from jupyter_gpuws.errors import BadRequest, NotFound, Refused
+from jupyter_gpuws.host.ownership import behind_wrappers
+from jupyter_gpuws.host.processes import command_of, variables_of
 from jupyter_gpuws.stack.environment import Environment
 from jupyter_gpuws.stack.interpreter import environment_at, is_python
 
-_CONNECTION_FILE = re.compile(r"kernel-[\w.-]+\.json$")
 _SHARED_LIBRARY = re.compile(rb" (/[^\n]*\.so(?:\.\d+)*)(?: \(deleted\))?$", re.MULTILINE)
 _SITE = re.compile(r"(.+)/lib(?:64)?/python[^/]+/site-packages/")
 
@@ -21,7 +22,8 @@ _SITE = re.compile(r"(.+)/lib(?:64)?/python[^/]+/site-packages/")
 def environment_of(pid: int) -> Environment:
     try:
         _require_ours(pid)
-        return _read(_behind_launchers(pid))
+        _require_ours(kernel := behind_wrappers(pid))
+        return _read(kernel)
     except (FileNotFoundError, ProcessLookupError, psutil.NoSuchProcess):
         raise NotFound(f"There is no running process with the id {pid}.") from None
     except (PermissionError, psutil.AccessDenied):
@@ -35,7 +37,7 @@ def with_live_facts(environment: Environment) -> Environment:
     with suppress(OSError):
         environment = replace(environment, mapped=_mapped(pid))
         # A process that has renamed itself has written over its first variables.
-        environment = replace(environment, at_start=_variables(pid) or None)
+        environment = replace(environment, at_start=variables_of(pid) or None)
     return environment
 
 
@@ -45,20 +47,6 @@ def _require_ours(pid: int) -> None:
         raise ProcessLookupError
     if psutil.Process(pid).uids().effective != os.geteuid():
         raise Refused(f"Process {pid} belongs to another user.")
-
-
-def _behind_launchers(pid: int) -> int:
-    """A kernel may be started by a script, `uv run` or `conda run`, which stays as its parent."""
-    command = _words(pid, "cmdline")
-    connection = next(filter(_CONNECTION_FILE.search, command), None)
-    for other in psutil.Process(pid).children(recursive=True) if connection else ():
-        with suppress(OSError, psutil.Error):
-            theirs = _words(other.pid, "cmdline")
-            # A worker that the kernel has forked has the kernel's very command line.
-            if connection in theirs and theirs != command and is_python(_program(other.pid)):
-                _require_ours(other.pid)
-                pid, command = other.pid, theirs
-    return pid
 
 
 def _read(pid: int) -> Environment:
@@ -73,7 +61,7 @@ def _read(pid: int) -> Environment:
             f"Process {pid} runs in a container of its own, so it cannot be inspected from here. "
             "Run %gpuinfo inside it."
         )
-    variables, command, mapped = _variables(pid), _words(pid, "cmdline"), _mapped(pid)
+    variables, command, mapped = variables_of(pid), command_of(pid), _mapped(pid)
     working = os.readlink(f"/proc/{pid}/cwd")
     names = _names_for(command[0] if command else program, variables, working, mapped)
     executable = next((name for name in names if _is_same(name, program)), program)
@@ -126,13 +114,3 @@ def _program(pid: int) -> str:
 def _mapped(pid: int) -> tuple[str, ...]:
     with open(f"/proc/{pid}/maps", "rb") as file:
         return tuple(map(os.fsdecode, dict.fromkeys(_SHARED_LIBRARY.findall(file.read()))))
-
-
-def _variables(pid: int) -> dict[str, str]:
-    pairs = (word.partition("=") for word in _words(pid, "environ"))
-    return {name: value for name, equals, value in pairs if name and equals}
-
-
-def _words(pid: int, name: str) -> list[str]:
-    with open(f"/proc/{pid}/{name}", "rb") as file:
-        return [os.fsdecode(word) for word in file.read().split(b"\0") if word]

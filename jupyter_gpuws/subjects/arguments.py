@@ -53,7 +53,20 @@ def add_subjects(parser: argparse.ArgumentParser) -> None:
     end.add_argument("pid", type=int)
     _add_consent(end)
 
-    _add(subjects, "versions", "show the versions of this Python's GPU stack")
+    versions = _add(subjects, "versions", "show the versions of a Python's GPU stack")
+    doctor = _add(subjects, "doctor", "say what is wrong with the GPU stack, and how to mend it")
+    doctor.add_argument("--deep", action="store_true", help="also run each framework on the GPU")
+    explain = _add(subjects, "explain", "give the likely causes of an error")
+    explain.add_argument(
+        "file",
+        nargs="?",
+        help="a log, job script or build file (default: standard input; in a cell, the last error)",
+    )
+    report = _add(subjects, "report", "write Markdown for a forum post, without your name")
+    for subject in (versions, doctor, report):
+        target = subject.add_mutually_exclusive_group()
+        target.add_argument("--python", metavar="EXE", help="another Python, or its environment")
+        target.add_argument("--pid", type=int, help="a running Python, such as a kernel")
 
 
 def parse(parser: argparse.ArgumentParser, words: Sequence[str] | None) -> argparse.Namespace:

@@ -20,6 +20,9 @@ _SUBJECTS = {
     "gpu": "gpus.gpu",
     "end": "gpus.end_process",
     "versions": "software.versions",
+    "doctor": "software.doctor",
+    "explain": "software.explain",
+    "report": "software.report",
 }
 
 

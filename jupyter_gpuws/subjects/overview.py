@@ -1,15 +1,19 @@
 """The one screen that the command and the magic give when no subject is named."""
 
+from jupyter_gpuws.disk.types import DiskLimit
+from jupyter_gpuws.errors import WorkspaceError
 from jupyter_gpuws.gpu.sampler import read_gpus
 from jupyter_gpuws.render.disk import describe_disk
-from jupyter_gpuws.render.document import Heading
+from jupyter_gpuws.render.doctor import describe_findings
+from jupyter_gpuws.render.document import Document, Heading, Line
 from jupyter_gpuws.render.gpus import describe_gpus
 from jupyter_gpuws.render.limit import describe_limit
 from jupyter_gpuws.render.versions import describe_versions
 from jupyter_gpuws.subjects.answer import Answer
 from jupyter_gpuws.workspace.core import Workspace
-from jupyter_gpuws.workspace.software import find_versions
-from jupyter_gpuws.workspace.storage import home_limit, scan
+from jupyter_gpuws.workspace.diagnosis import THIS_PROCESS, versions_and_diagnosis
+from jupyter_gpuws.workspace.limits import home_limit
+from jupyter_gpuws.workspace.storage import scan
 
 _ENTRIES = 5
 
@@ -20,27 +24,30 @@ def with_scan(workspace: Workspace) -> Answer:
 
     usage = scan(workspace, top=_ENTRIES)
     caches = Cleaning(workspace).inventory().caches
-    gpus = read_gpus()
-    versions = find_versions(gpus)
+    results, document = _machine(usage.limit, "gpuws doctor")
     return Answer(
-        {"disk": usage, "caches": caches, "gpu": gpus, "versions": versions},
-        describe_disk(usage)
-        + summarise_caches(caches)
-        + describe_gpus(gpus)
-        + describe_versions(versions, brief=True),
+        {"disk": usage, "caches": caches, **results},
+        describe_disk(usage) + summarise_caches(caches) + document,
         not usage.problem_count,
     )
 
 
 def without_scan(workspace: Workspace) -> Answer:
+    limit = home_limit(workspace.settings)
+    results, document = _machine(limit, "%gpuinfo doctor")
+    storage = Heading("Storage", "%diskinfo shows what fills it")
+    return Answer({**results, "limit": limit}, [*document, storage, describe_limit(limit)])
+
+
+def _machine(limit: DiskLimit, doctor: str) -> tuple[dict[str, object], Document]:
     gpus = read_gpus()
-    versions, limit = find_versions(gpus), home_limit()
-    return Answer(
-        {"gpu": gpus, "versions": versions, "limit": limit},
-        [
-            *describe_gpus(gpus),
-            *describe_versions(versions, brief=True),
-            Heading("Storage", "%diskinfo shows what fills it"),
-            describe_limit(limit),
-        ],
-    )
+    document = describe_gpus(gpus)
+    try:
+        versions, found = versions_and_diagnosis(THIS_PROCESS, gpus, limit)
+    except WorkspaceError as error:
+        failure = Line(f"Could not read the versions. {error}", "warning")
+        return {"gpu": gpus, "versions": None, "doctor": None}, [*document, failure]
+    document += describe_versions(versions, brief=True) + describe_findings(found, brief=True)
+    if found.findings:
+        document.append(Line(f"{doctor} gives the evidence and the fixes.", "quiet"))
+    return {"gpu": gpus, "versions": versions, "doctor": found}, document

@@ -37,7 +37,6 @@ def diagnose(
     limit: DiskLimit,
     *,
     deep: bool = False,
-    explain: Callable[[str], Sequence[Finding]] = lambda text: (),
     on_progress: Callable[[str], None] | None = None,
     stop: threading.Event | None = None,
 ) -> Diagnosis:
@@ -48,8 +47,14 @@ def diagnose(
     if not deep:
         return examine(facts)
     from jupyter_gpuws.doctor.deep import deep_check
+    from jupyter_gpuws.doctor.explain import Live, explain
 
-    diagnosis = examine(facts, deep_check(facts, explain, on_progress=on_progress, stop=stop))
+    live = Live(gpus, None, limit, examine(facts).findings)
+
+    def causes(text: str) -> Sequence[Finding]:
+        return explain(text, live).findings
+
+    diagnosis = examine(facts, deep_check(facts, causes, on_progress=on_progress, stop=stop))
     stopped = ["The deep check was stopped before its end."] if stop and stop.is_set() else []
     return replace(diagnosis, problems=(*diagnosis.problems, *stopped))
 

@@ -5,14 +5,18 @@ from collections.abc import Iterable
 
 from jupyter_gpuws.cleanup.types import CacheItem, Caches, CleanedItem, CleanResult, HeldFile, Part
 from jupyter_gpuws.disk.types import DiskEntry, DiskLimit, DiskUsage
+from jupyter_gpuws.doctor.types import Diagnosis, Finding
 from jupyter_gpuws.errors import BadRequest, WorkspaceError
 from jupyter_gpuws.gpu.sampler import read_gpus
 from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuSlice, GpuStatus
 from jupyter_gpuws.host.paths import Problem
-from jupyter_gpuws.stack.types import Component, Versions
+from jupyter_gpuws.settings import load_settings
+from jupyter_gpuws.stack.types import Component, Library, Versions
+from jupyter_gpuws.workspace import diagnosis
 from jupyter_gpuws.workspace.cleaning import Cleaning
 from jupyter_gpuws.workspace.core import Workspace
-from jupyter_gpuws.workspace.software import find_versions
+from jupyter_gpuws.workspace.explaining import explain_here
+from jupyter_gpuws.workspace.limits import home_limit
 from jupyter_gpuws.workspace.storage import scan
 
 __all__ = [
@@ -21,14 +25,17 @@ __all__ = [
     "CleanResult",
     "CleanedItem",
     "Component",
+    "Diagnosis",
     "DiskEntry",
     "DiskLimit",
     "DiskUsage",
+    "Finding",
     "Gpu",
     "GpuProcess",
     "GpuSlice",
     "GpuStatus",
     "HeldFile",
+    "Library",
     "Part",
     "Problem",
     "Versions",
@@ -66,6 +73,25 @@ def gpu_status() -> GpuStatus:
     return read_gpus()
 
 
-def versions() -> Versions:
-    """Reads the versions of this Python's GPU stack, without importing any of it."""
-    return find_versions()
+def versions(*, python: str | os.PathLike[str] | None = None, pid: int | None = None) -> Versions:
+    """Reads the GPU stack of this Python, another or a running one, without importing any of it."""
+    return diagnosis.versions(_target(python, pid), read_gpus())
+
+
+def diagnose(
+    *, python: str | os.PathLike[str] | None = None, pid: int | None = None, deep: bool = False
+) -> Diagnosis:
+    """Says what is wrong with that stack. Only `deep` runs its frameworks, in a child process."""
+    limit = home_limit(load_settings())
+    return diagnosis.diagnose(_target(python, pid), read_gpus(), limit, deep=deep)
+
+
+def explain(text: str | bytes) -> Diagnosis:
+    """Gives the likely causes of an error text, log, job script or build file."""
+    if not isinstance(text, str | bytes):
+        raise BadRequest(f"The text must be str or bytes, not {type(text).__name__}.")
+    return explain_here(load_settings(), text)
+
+
+def _target(python: str | os.PathLike[str] | None, pid: int | None) -> diagnosis.Target:
+    return diagnosis.Target(None if python is None else os.fsdecode(python), pid)

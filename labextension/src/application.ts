@@ -1,23 +1,31 @@
 import { JupyterFrontEnd } from '@jupyterlab/application';
 import { ISessionContext } from '@jupyterlab/apputils';
+import { KernelMessage } from '@jupyterlab/services';
+import { Signal } from '@lumino/signaling';
 
 import { IGpuProcess } from './api/types';
-import { IFrontKernel, IJupyter } from './models/jupyter';
+import { IFailure, IFrontKernel, IJupyter } from './models/jupyter';
 
 /** JupyterLab or Notebook 7, through what both have. */
 export class Application implements IJupyter {
+  readonly cellFailed = new Signal<this, IFailure>(this);
   private front: ISessionContext | null = null;
+  private readonly times = new WeakMap<
+    ISessionContext,
+    { startedAt: number; workedAt: number }
+  >();
 
-  constructor(private readonly app: JupyterFrontEnd) {}
+  constructor(private readonly app: JupyterFrontEnd) {
+    // Both shells have this signal, though in JupyterLab 4.0 their common type lacks it.
+    app.shell.currentChanged?.connect(() => this.noteFront());
+  }
 
   frontKernel(): IFrontKernel | null {
-    const widget = this.app.shell.currentWidget as {
-      sessionContext?: ISessionContext;
-    } | null;
-    this.front = widget?.sessionContext ?? this.front;
+    this.noteFront();
     const session = this.front?.isDisposed ? null : this.front?.session;
-    return session?.kernel
-      ? { id: session.kernel.id, name: session.name }
+    const times = this.front && this.times.get(this.front);
+    return session?.kernel && times
+      ? { id: session.kernel.id, name: session.name, ...times }
       : null;
   }
 
@@ -54,5 +62,38 @@ export class Application implements IJupyter {
 
   run(command: string): void {
     void this.app.commands.execute(command);
+  }
+
+  private noteFront(): void {
+    const widget = this.app.shell.currentWidget as {
+      sessionContext?: ISessionContext;
+    } | null;
+    const context = widget?.sessionContext;
+    this.front = context ?? this.front;
+    if (!context || this.times.has(context)) {
+      return;
+    }
+    const times = { startedAt: 0, workedAt: 0 };
+    this.times.set(context, times);
+    let isStarting = false;
+    context.statusChanged.connect((_, status) => {
+      isStarting ||= status.includes('starting');
+      if (status === 'idle') {
+        times[isStarting ? 'startedAt' : 'workedAt'] = Date.now();
+        isStarting = false;
+      }
+    });
+    context.iopubMessage.connect((_, message) => {
+      const kernel = context.session?.kernel;
+      // Other tabs and consoles that share the kernel hear of the error too.
+      const isOurs = message.parent_header.session === kernel?.clientId;
+      if (kernel && isOurs && KernelMessage.isErrorMsg(message)) {
+        const { ename, evalue, traceback } = message.content;
+        this.cellFailed.emit({
+          kernel: kernel.id,
+          traceback: traceback.join('\n') || `${ename}: ${evalue}`
+        });
+      }
+    });
   }
 }

@@ -1,8 +1,10 @@
 import { JupyterFrontEnd } from '@jupyterlab/application';
 import { ICommandPalette, Notification } from '@jupyterlab/apputils';
+import { ISettingRegistry } from '@jupyterlab/settingregistry';
 
 import { deleteItems, emptyTrash } from './views/confirm';
 import { IContext } from './views/context';
+import { askForError, copyReport, FailureOffers } from './views/explain';
 import { showTrash } from './views/trash';
 
 export function addCommands(
@@ -64,15 +66,53 @@ export function addCommands(
       })
     ]
   ];
-  for (const [name, label, action] of commands) {
+  const withoutPanel: typeof commands = [
+    ['explain', trans.__('Explain an Error…'), () => askForError(context)],
+    [
+      'copy-report',
+      trans.__('Copy a Report for a Forum Post'),
+      () => copyReport(context)
+    ]
+  ];
+  for (const each of [...commands, ...withoutPanel]) {
+    const [name, label, action] = each;
     const command = `gpuws:${name}`;
     app.commands.addCommand(command, {
       label,
       execute: () => {
-        openPanel();
+        if (commands.includes(each)) {
+          openPanel();
+        }
         return action();
       }
     });
     palette?.addItem({ command, category: trans.__('GPU Workspace') });
   }
+}
+
+/** The offers, with the command and the setting that turn them off and on. */
+export async function addFailureOffers(
+  app: JupyterFrontEnd,
+  palette: ICommandPalette | null,
+  context: IContext,
+  loading: Promise<ISettingRegistry.ISettings> | undefined
+): Promise<void> {
+  const { trans } = context;
+  const command = 'gpuws:explain-failures';
+  const settings = await loading?.catch(() => undefined);
+  const turn = (isOn: boolean) => {
+    offers.isOn = isOn; // at once, because a full disk cannot save it
+    settings?.set('explainFailures', isOn).catch(() => undefined);
+  };
+  const offers = new FailureOffers(context, () => turn(false));
+  const read = () =>
+    (offers.isOn = settings?.composite.explainFailures !== false);
+  settings?.changed.connect(read);
+  read();
+  app.commands.addCommand(command, {
+    label: trans.__('Offer to Explain Failed Cells'),
+    isToggled: () => offers.isOn,
+    execute: () => turn(!offers.isOn)
+  });
+  palette?.addItem({ command, category: trans.__('GPU Workspace') });
 }

@@ -36,10 +36,12 @@ export function share(
   return trans.__('%1 of %2', size(used).replace(unit, ''), size(total));
 }
 
-/** As df counts: the blocks that are reserved for root are neither used nor free. */
-export function percentFull(limit: IDiskLimit): number | null {
-  const usable = (limit.used_bytes ?? 0) + (limit.free_bytes ?? 0);
-  return usable ? Math.ceil((100 * (limit.used_bytes ?? 0)) / usable) : null;
+/** Of bytes, or of files once those are what is running out. */
+export function worstPercent(limit: IDiskLimit): number | null {
+  const { bytes_percent: bytes, files_percent: files } = limit;
+  const isShortOfFiles =
+    files !== null && files >= WARNING_PERCENT && files > (bytes ?? 0);
+  return isShortOfFiles ? files : (bytes ?? files);
 }
 
 /** "0–3, 6" */

@@ -5,14 +5,16 @@ import {
 } from '@jupyterlab/application';
 import { ICommandPalette } from '@jupyterlab/apputils';
 import { PageConfig } from '@jupyterlab/coreutils';
+import { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { IStatusBar } from '@jupyterlab/statusbar';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 
 import { Client } from './api/client';
 import { Application } from './application';
-import { addCommands } from './commands';
+import { addCommands, addFailureOffers } from './commands';
 import { addMainView } from './mainArea';
 import { Workspace } from './models/workspace';
+import { LimitAlerts } from './views/alerts';
 import { createCharts } from './views/charts';
 import { Panel } from './views/panel';
 import { TrashReminder } from './views/reminder';
@@ -23,11 +25,18 @@ const plugin: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-gpuws:plugin',
   description: 'Shows disk usage, GPUs and versions, and frees caches.',
   autoStart: true,
-  optional: [ICommandPalette, ILayoutRestorer, IStatusBar, ITranslator],
+  optional: [
+    ICommandPalette,
+    ILayoutRestorer,
+    ISettingRegistry,
+    IStatusBar,
+    ITranslator
+  ],
   activate: (
     app: JupyterFrontEnd,
     palette: ICommandPalette | null,
     restorer: ILayoutRestorer | null,
+    settings: ISettingRegistry | null,
     statusBar: IStatusBar | null,
     translator: ITranslator | null
   ) => {
@@ -41,6 +50,8 @@ const plugin: JupyterFrontEndPlugin<void> = {
     app.shell.add(panel, 'left', { rank: 250 });
     restorer?.add(panel, panel.id);
     addCommands(app, palette, context, () => app.shell.activateById(panel.id));
+    void addFailureOffers(app, palette, context, settings?.load(plugin.id));
+    new LimitAlerts(context);
     addMainView(app, palette, restorer, {
       command: 'gpuws:show-charts',
       label: trans.__('Show GPU Charts'),

@@ -4,3 +4,4 @@ import './tree.css';
 import './lists.css';
 import './meters.css';
 import './gpus.css';
+import './findings.css';

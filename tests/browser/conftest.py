@@ -33,6 +33,7 @@ def start_lab(browser, scratch, monkeypatch):
         def start(*flags, path="lab", **options):
             server = running.enter_context(jupyter(scratch / "jupyter.log", *flags, **options))
             context = browser.new_context(viewport={"width": 1280, "height": 900})
+            context.grant_permissions(["clipboard-read", "clipboard-write"])
             page = running.enter_context(context).new_page()
             page.on("pageerror", lambda error: errors.append(error.stack or ""))
             return Lab(page, server).open(path)

@@ -52,10 +52,10 @@ class Lab:
         self.dialog.locator(".jp-mod-accept").click()
         expect(item).to_have_count(0)
 
-    def run_notebook(self, path, *cells):
+    def run_notebook(self, path, *cells, kernel="python3"):
         """Writes a notebook in the server's root, runs all of it, and gives its cells' outputs."""
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells])
-        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        notebook.metadata.kernelspec = {"name": kernel, "display_name": kernel}
         self.server.ask(f"api/contents/{path}", "PUT", {"type": "notebook", "content": notebook})
         self.command("docmanager:open", path=path)
         self.page.wait_for_function(

@@ -7,7 +7,6 @@ import psutil
 import pytest
 
 from jupyter_gpuws.doctor import deep
-from jupyter_gpuws.doctor.types import Finding
 from jupyter_gpuws.workspace.diagnosis import Target, diagnose
 from tests.doctor.clinic import ROOMY, nvidia, without_gpu
 from tests.running import eventually
@@ -53,7 +52,7 @@ def check(virtual, variables=None, gpus=None, **options):
         found = diagnose(
             Target(pid=process.pid), gpus or without_gpu(), ROOMY, deep=True, **options
         )
-    return [each for each in found.findings if each.code.startswith(("deep", "explained"))]
+    return [each for each in found.findings if each.code.startswith(("deep", "fabric"))]
 
 
 def test_it_reports_the_device_with_the_kernels_variables(virtual):
@@ -73,13 +72,9 @@ def test_the_cpu_is_a_fault_only_beside_a_gpu(virtual):
 
 
 def test_a_failure_is_explained_where_it_can_be(virtual):
-    def explain(text):
-        return [Finding("explained", "warning", name, text.strip(), "Mend it.") for name in "AB"]
-
-    first, second = check(virtual, driver(virtual, 802), nvidia(), explain=explain)
-    assert (first.severity, first.title) == ("error", "CUDA failed a small test: A")
-    assert first.evidence.endswith("CUDA error 802: CUDA_ERROR_NOT_READY: not yet")
-    assert second.severity == "info"
+    first, *_ = check(virtual, driver(virtual, 802), nvidia())
+    assert (first.severity, first.code) == ("error", "fabric-manager-not-running")
+    assert first.title.startswith("CUDA failed a small test: ") and "802" in first.evidence
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ def test_each_subject_is_html_with_a_plain_twin(scratch, home):
         "%gpuinfo": "free of",
         "%gpuinfo gpu": "GPUs",
         "%gpuinfo versions": sys.version.split()[0],
+        "%gpuinfo doctor": "Findings",
+        "%gpuinfo report": "Python",
         "%gpuinfo disk": "my data/",
         "%diskinfo '~/my data'  # a comment": "#1.bin",
         "%gpuinfo caches": "~/.cache/pip",
@@ -32,6 +34,17 @@ def test_each_subject_is_html_with_a_plain_twin(scratch, home):
     for [output], text in zip(run(scratch, *expected), expected.values(), strict=True):
         assert text in output.data["text/plain"] and text in output.data["text/html"]
         assert "<b>" not in output.data["text/html"]
+
+
+def test_explain_takes_the_last_exception(scratch):
+    fail = "raise RuntimeError('CUDA error: device-side assert triggered')"
+
+    early, _, late = run(
+        scratch, "%gpuinfo explain", fail, "%gpuinfo explain --json", flags=["--allow-errors"]
+    )
+
+    assert "No cell has failed" in text_of(early)
+    assert json.loads(text_of(late))["findings"][0]["code"] == "device-side-assert"
 
 
 def test_json(scratch, home):

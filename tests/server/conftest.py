@@ -13,7 +13,7 @@ from tests.server.openapi import check_reply
 
 
 class Permissions(Authorizer):
-    granted = frozenset({"read", "write"})
+    granted = frozenset({"read", "write", "execute"})
     closed = ()
 
     def is_authorized(self, handler, user, action, resource):

@@ -20,6 +20,8 @@ def attempt(api, home, jp_serverapp):
         body = {}
         if route == "deletions":
             body = {"path": "missing", "id": "own-0"}
+        if route == "explain":
+            body = {"text": "CUDA error: out of memory"}
         if route == "releases":
             kernels = jp_serverapp.kernel_manager
             kernel_id = next(iter(kernels.list_kernel_ids()), None) or await kernels.start_kernel()
@@ -52,11 +54,14 @@ def test_the_openapi_file_lists_every_route_and_verb():
 async def test_who_may_do_what(attempt, jp_serverapp, home, method, route):
     for headers in ({}, {"Authorization": "token wrong"}):
         assert await attempt(method, route, headers=headers) == 403
+    needs = (
+        "write" if (method, route) in WRITING else "execute" if route == "deep-checks" else "read"
+    )
     for actions in ((), ("execute",), ("read",)):
-        allowed = actions == ("read",) and (method, route) not in WRITING
+        allowed = actions == (needs,)
         status = await attempt(method, route, grant(jp_serverapp, *actions))
         assert (status < 300) if allowed else (status == 403)
-        grant(jp_serverapp, "read", "write")()
+        grant(jp_serverapp, "read", "write", "execute")()
     assert (home / ".cache/pip/http-v2").exists()
 
     assert await attempt(method, route) in (200, 202)

@@ -17,17 +17,18 @@ def check(facts: Facts) -> Iterator[Finding]:
     limit = facts.limit
     if severity := _severity(limit.used_bytes, limit.free_bytes, _BYTES):
         title = "The disk is full" if severity == "error" else "The disk is nearly full"
-        total = limit.limit_bytes or (limit.used_bytes or 0) + (limit.free_bytes or 0)
+        total = limit.soft_limit_bytes or limit.limit_bytes
         evidence = f"Your home folder has {size(limit.free_bytes or 0)} free of {size(total)}."
         yield Finding("disk-full", severity, title, evidence, _FIX, "gpuws caches")
-    if limit.used_files is None or not limit.limit_files:
+    most = limit.soft_limit_files or limit.limit_files
+    if limit.used_files is None or not most:
         return
-    if severity := _severity(limit.used_files, limit.limit_files - limit.used_files, _FILES):
+    if severity := _severity(limit.used_files, most - limit.used_files, _FILES):
         yield Finding(
             "disk-full",
             severity,
             f"The disk is {'' if severity == 'error' else 'nearly '}out of files (inodes)",
-            f"It holds {limit.used_files:,} of the {limit.limit_files:,} files that it allows.",
+            f"It holds {limit.used_files:,} of the {most:,} files that it allows.",
             f"{_FIX} Environments and package caches hold the most files.",
             "gpuws caches",
         )

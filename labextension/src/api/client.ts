@@ -4,7 +4,9 @@ import { TranslationBundle } from '@jupyterlab/translation';
 
 import {
   CleanJob,
+  DeepJob,
   ICaches,
+  IDiagnosis,
   IDisk,
   IDiskLimit,
   IGpuSeries,
@@ -19,6 +21,22 @@ import {
   RestoreJob,
   ScanJob
 } from './types';
+
+const JOB_POLL_MS = 200;
+
+/** The server answered, and said no. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly status: number
+  ) {
+    super(message);
+  }
+}
+
+export function pause(): Promise<void> {
+  return new Promise(resolve => setTimeout(resolve, JOB_POLL_MS));
+}
 
 /** The REST API. Every failure is an Error whose message can be shown. */
 export class Client {
@@ -71,8 +89,19 @@ export class Client {
     return this.request('POST', 'cleanups', { ids, confirm });
   }
 
-  job<Job extends IJob<unknown, unknown>>(job: Job): Promise<Job> {
+  private job<Job extends IJob<unknown, unknown>>(job: Job): Promise<Job> {
     return this.request('GET', `jobs/${job.id}`);
+  }
+
+  /** Follows a job to its end. */
+  async follow<Job extends IJob<unknown, unknown>>(
+    job: Job,
+    onNews: (job: Job) => void
+  ): Promise<void> {
+    for (onNews(job); job.state === 'running'; onNews(job)) {
+      await pause();
+      job = await this.job(job);
+    }
   }
 
   cancel<Job extends IJob<unknown, unknown>>(job: Job): Promise<Job> {
@@ -95,8 +124,24 @@ export class Client {
     return this.request('POST', 'releases', request);
   }
 
-  versions(): Promise<IVersions> {
-    return this.request('GET', 'versions');
+  versions(kernel = ''): Promise<IVersions> {
+    return this.request('GET', `versions?kernel=${kernel}`);
+  }
+
+  findings(kernel = ''): Promise<IDiagnosis> {
+    return this.request('GET', `findings?kernel=${kernel}`);
+  }
+
+  report(kernel = ''): Promise<{ markdown: string }> {
+    return this.request('GET', `report?kernel=${kernel}`);
+  }
+
+  checkDeeply(kernel?: string): Promise<DeepJob> {
+    return this.request('POST', 'deep-checks', { kernel });
+  }
+
+  explain(text: string, kernel?: string): Promise<IDiagnosis> {
+    return this.request('POST', 'explain', { text, kernel });
   }
 
   private async request<T>(
@@ -117,10 +162,13 @@ export class Client {
       return reply as T;
     }
     const message = (reply as { message?: string } | null)?.message;
-    throw new Error(message || this.explain(response.status));
+    throw new Refusal(
+      message || this.describe(response.status),
+      response.status
+    );
   }
 
-  private explain(status: number): string {
+  private describe(status: number): string {
     if (status === 404) {
       return this.trans.__(
         'The server extension is not running. If jupyter-gpuws was just installed, restart the Jupyter server.'

@@ -39,6 +39,14 @@ export interface IDiskEntry {
 }
 
 export interface IDiskLimit {
+  source: string;
+  scope: 'user' | 'group' | 'project' | 'folder' | null;
+  bytes_percent: number | null;
+  files_percent: number | null;
+  soft_limit_bytes: number | null;
+  soft_limit_files: number | null;
+  grace_ends_at: number | null;
+  grace_expired: boolean;
   used_bytes: number | null;
   limit_bytes: number | null;
   free_bytes: number | null;
@@ -249,6 +257,8 @@ export interface IComponent {
   version: string | null;
   path: string | null;
   source: string | null;
+  detail: string | null;
+  loaded: boolean | null;
 }
 
 export interface IVersions {
@@ -256,4 +266,22 @@ export interface IVersions {
   executable: string;
   components: IComponent[];
   problems: string[];
+  libraries: { name: string; version: string | null; path: string }[];
+  modules: string[];
 }
+
+export interface IFinding {
+  code: string;
+  severity: 'error' | 'warning' | 'info';
+  title: string;
+  evidence: string;
+  fix: string;
+  command: string | null;
+}
+
+export interface IDiagnosis {
+  findings: IFinding[];
+  problems: string[];
+}
+
+export type DeepJob = IJob<string, IDiagnosis>;

@@ -1,4 +1,4 @@
-import { Client } from '../api/client';
+import { Client, pause } from '../api/client';
 import {
   CleanJob,
   ICacheItem,
@@ -12,7 +12,6 @@ import {
 } from '../api/types';
 import { messageOf, Reading } from './reading';
 
-const JOB_POLL_MS = 200;
 const HISTORY_ITEMS = 20;
 
 export type Change =
@@ -133,13 +132,11 @@ export class Cleanup {
     this.failure = null;
     this.onChange();
     try {
-      watched.job = await start();
-      while (watched.job.state === 'running') {
+      await this.client.follow(await start(), job => {
+        watched.job = job;
+        this.failure = job.message;
         this.onChange();
-        await pause();
-        watched.job = await this.client.job(watched.job);
-      }
-      this.failure = watched.job.message;
+      });
     } catch (failure) {
       this.failure = messageOf(failure);
     }
@@ -150,8 +147,4 @@ export class Cleanup {
     this.isWorking = false;
     this.onChange();
   }
-}
-
-function pause(): Promise<void> {
-  return new Promise(resolve => setTimeout(resolve, JOB_POLL_MS));
 }

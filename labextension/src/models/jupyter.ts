@@ -1,13 +1,24 @@
+import { ISignal } from '@lumino/signaling';
+
 import { IGpuProcess } from '../api/types';
 
 export interface IFrontKernel {
   id: string;
   /** Of its notebook or console. */
   name: string;
+  /** When it last started, and last finished some work, as far as this page has seen. */
+  startedAt: number;
+  workedAt: number;
+}
+
+export interface IFailure {
+  kernel: string;
+  traceback: string;
 }
 
 /** What the models and views need of the application around them. */
 export interface IJupyter {
+  readonly cellFailed: ISignal<unknown, IFailure>;
   /** The kernel of the notebook or console that was last in front. */
   frontKernel(): IFrontKernel | null;
   isAnyKernelBusy(): boolean;

@@ -2,9 +2,10 @@ import { Poll } from '@lumino/polling';
 import { Signal } from '@lumino/signaling';
 
 import { Client } from '../api/client';
-import { IDiskLimit, IVersions, IWorkspace } from '../api/types';
+import { IDiskLimit, IWorkspace } from '../api/types';
 import { Attention, setPace } from './attention';
 import { Cleanup } from './cleanup';
+import { Environment } from './environment';
 import { Gpus } from './gpus';
 import { IJupyter } from './jupyter';
 import { Reading } from './reading';
@@ -23,39 +24,55 @@ export class Workspace {
   readonly info: Reading<IWorkspace>;
   readonly limit: Reading<IDiskLimit>;
   readonly gpus: Gpus;
-  readonly versions: Reading<IVersions>;
   readonly cleanup: Cleanup;
   storage: Storage | null = null;
+  private current: Environment;
 
   private readonly emit = () => this.changed.emit();
   private readonly attention: Attention;
   private readonly polls: Poll[];
-  private readonly limitPoll: Poll;
   private isVisible = false;
   private filesChanged = false;
 
   constructor(
     private readonly client: Client,
-    jupyter: IJupyter
+    private readonly jupyter: IJupyter
   ) {
     const attention = new Attention(() => jupyter.isAnyKernelBusy());
     this.attention = attention;
     this.info = new Reading(() => client.workspace(), this.emit);
     this.limit = new Reading(() => client.limit(), this.emit);
     this.gpus = new Gpus(client, jupyter, attention, this.emit);
-    this.versions = new Reading(() => client.versions(), this.emit);
+    this.current = new Environment(client, null, this.emit);
     this.cleanup = new Cleanup(client, this.emit, async () => {
       await Promise.all([this.storage?.refresh(), this.limit.refresh()]);
     });
     this.polls = [
       attention.poll(PROGRESS_MS, () => this.catchUp()),
+      attention.poll(PROGRESS_MS, async () => {
+        const { environment } = this;
+        await environment.catchUp(jupyter.frontKernel());
+        return !environment.examination.error;
+      }),
       attention.poll(HISTORY_MS, () => this.noticeOtherCleanups()),
       attention.poll(DISK_FINE_MS, poll => this.watchDisk(poll))
     ];
-    this.limitPoll = attention.poll(LIMIT_MS, async () => {
+    // Also with the panel closed, for the status bar and the alerts. It needs no scan.
+    const limitPoll = attention.poll(LIMIT_MS, async () => {
       await this.limit.refresh();
       return !this.limit.error;
     });
+    void limitPoll.start();
+  }
+
+  /** Of the notebook in front. */
+  get environment(): Environment {
+    const kernel = this.jupyter.frontKernel();
+    if (!this.current.isOf(kernel)) {
+      this.current = new Environment(this.client, kernel, this.emit);
+      this.emit();
+    }
+    return this.current;
   }
 
   get home(): string {
@@ -77,12 +94,6 @@ export class Workspace {
     } else {
       this.polls.forEach(poll => void poll.stop());
     }
-  }
-
-  /** The status bar needs no scan. */
-  setGlancing(isGlancing: boolean): void {
-    this.gpus.setViewing('status', isGlancing);
-    void (isGlancing ? this.limitPoll.start() : this.limitPoll.stop());
   }
 
   /** The figures are out of date, and are counted again as soon as they can be seen. */
@@ -117,7 +128,6 @@ export class Workspace {
     await Promise.all([
       this.storage?.refresh(),
       this.cleanup.refresh(),
-      this.versions.refresh(),
       this.gpus.status.error && this.gpus.status.refresh()
     ]);
     const scannedAt = this.storage?.top.value?.scanned_at ?? Infinity;
@@ -132,7 +142,7 @@ export class Workspace {
 
   /** Asks only for what is unfinished, out of date or failed; usually that is nothing. */
   private async catchUp(): Promise<boolean> {
-    const { info, storage, cleanup, versions } = this;
+    const { info, storage, cleanup } = this;
     if (info.error) {
       await this.load();
       return !info.error;
@@ -142,10 +152,9 @@ export class Workspace {
     }
     await Promise.all([
       (storage?.isCounting || storage?.top.error) && storage.refresh(),
-      cleanup.catchUp(),
-      versions.error && versions.refresh()
+      cleanup.catchUp()
     ]);
-    return !(storage?.top.error || cleanup.hasFailed || versions.error);
+    return !(storage?.top.error || cleanup.hasFailed);
   }
 
   /** One that a cell, a terminal or another tab made shows in the journal. */

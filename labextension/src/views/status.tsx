@@ -3,13 +3,13 @@
 import React from 'react';
 
 import { IGpu } from '../api/types';
-import { figure, percentFull, share, WARNING_PERCENT } from '../format';
+import { figure, share, worstPercent, WARNING_PERCENT } from '../format';
 import { IContext, usePanel } from './context';
 import { ViewWidget } from './widget';
 
 export function createStatus(context: IContext): ViewWidget {
   const widget = new ViewWidget(context, Status, isVisible =>
-    context.workspace.setGlancing(isVisible)
+    context.workspace.gpus.setViewing('status', isVisible)
   );
   widget.addClass('gpuws-status');
   return widget;
@@ -31,15 +31,10 @@ function Status(): JSX.Element {
 function Disk(): JSX.Element | null {
   const { trans, workspace } = usePanel();
   const { value: limit, error } = workspace.limit;
-  const bytes = limit && !error ? percentFull(limit) : null;
-  if (!limit || bytes === null) {
+  const percent = limit && !error ? worstPercent(limit) : null;
+  if (percent === null) {
     return null;
   }
-  const files = limit.limit_files
-    ? (100 * (limit.used_files ?? 0)) / limit.limit_files
-    : 0;
-  const percent =
-    files >= WARNING_PERCENT ? Math.max(Math.ceil(files), bytes) : bytes;
   return (
     <Part isAlarm={percent >= WARNING_PERCENT}>
       {trans.__('Disk %1%', percent)}

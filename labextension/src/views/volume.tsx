@@ -1,31 +1,18 @@
 import React from 'react';
 
-import { ICacheItem, IDisk, IDiskLimit } from '../api/types';
-import {
-  count,
-  isWithin,
-  percentFull,
-  shorten,
-  size,
-  WARNING_PERCENT
-} from '../format';
+import { ICacheItem, IDisk } from '../api/types';
+import { count, isWithin, shorten, size } from '../format';
 import { usePanel } from './context';
+import { Limit } from './limit';
 import { Bar } from './parts';
 
 const SMALLEST_SHARE = 0.001;
 
-/** The headline: how much this root holds, and how full its volume is. */
+/** The headline: how much this root holds, and how much room is left. */
 export function Volume(props: { disk: IDisk }): JSX.Element {
   const { trans, workspace } = usePanel();
   const { disk } = props;
-  const { used_bytes: used, free_bytes: free, limit_bytes: whole } = disk.limit;
   const files = disk.files ?? 0;
-  const usable = (used ?? 0) + (free ?? 0);
-  const percent = percentFull(disk.limit);
-  const room =
-    percent === null
-      ? trans.__('Volume: %1', disk.limit.reason)
-      : trans.__('%1 free of %2', size(free), size(whole));
   return (
     <>
       <div className="gpuws-headline">
@@ -38,45 +25,14 @@ export function Volume(props: { disk: IDisk }): JSX.Element {
           {trans._n('%2 file', '%2 files', files, count(files))}
         </div>
       </div>
-      <div className="gpuws-line gpuws-small">
-        <span>{room}</span>
-        {percent !== null && (
-          <span
-            className={`gpuws-figure ${percent >= WARNING_PERCENT ? 'gpuws-mod-alarm' : ''}`}
-          >
-            {trans.__('%1% full', percent)}
-          </span>
-        )}
-      </div>
-      {percent !== null && <Shares disk={disk} usable={usable} label={room} />}
-      <FileLimit limit={disk.limit} />
+      <Limit limit={disk.limit}>
+        <Shares disk={disk} />
+      </Limit>
     </>
   );
 }
 
-/** A volume can be full with bytes to spare. */
-function FileLimit(props: { limit: IDiskLimit }): JSX.Element | null {
-  const { trans } = usePanel();
-  const { used_files: used, limit_files: most } = props.limit;
-  if (!used || !most || 100 * used < WARNING_PERCENT * most) {
-    return null;
-  }
-  return (
-    <span className="gpuws-small gpuws-mod-alarm">
-      {trans.__(
-        '%1 of the %2 files that the volume allows',
-        count(used),
-        count(most)
-      )}
-    </span>
-  );
-}
-
-function Shares(props: {
-  disk: IDisk;
-  usable: number;
-  label: string;
-}): JSX.Element {
+function Shares(props: { disk: IDisk }): JSX.Element {
   const { trans, workspace } = usePanel();
   const { disk } = props;
   const here = workspace.cleanup.items.filter(
@@ -90,6 +46,9 @@ function Shares(props: {
   const caches = sum(item => item.risk === 'safe');
   const models = sum(item => item.group === 'model');
   const own = disk.bytes ?? 0;
+  const { used_bytes: used, free_bytes: free, source } = disk.limit;
+  const usable = (used ?? 0) + (free ?? 0);
+  const room = trans.__('%1 free', size(free));
   const segments = [
     { kind: 'trash', amount: trash, name: trans.__('Trash') },
     { kind: 'caches', amount: caches, name: trans.__('Caches') },
@@ -101,13 +60,16 @@ function Shares(props: {
     },
     {
       kind: 'others',
-      amount: (disk.limit.used_bytes ?? 0) - own,
-      name: trans.__('Rest of the volume')
+      amount: (used ?? 0) - own,
+      name:
+        source === 'volume'
+          ? trans.__('Rest of the volume')
+          : trans.__('Elsewhere')
     }
-  ].filter(({ amount }) => amount > props.usable * SMALLEST_SHARE);
+  ].filter(({ amount }) => amount > usable * SMALLEST_SHARE);
   return (
     <>
-      <Bar label={props.label} total={props.usable} segments={segments} />
+      <Bar label={room} total={usable} segments={segments} />
       <div className="gpuws-legend">
         {segments.map(({ kind, amount, name }) => (
           <span key={kind} title={size(amount)}>
@@ -115,6 +77,10 @@ function Shares(props: {
             {name}
           </span>
         ))}
+        <span>
+          <span className="gpuws-swatch gpuws-fill-free" />
+          {room}
+        </span>
       </div>
     </>
   );

@@ -1,0 +1,78 @@
+import { Clipboard } from '@jupyterlab/apputils';
+import React, { useState } from 'react';
+
+import { IDiagnosis, IFinding } from '../api/types';
+import { printable, shorten } from '../format';
+import { usePanel } from './context';
+import { Button, Notice } from './parts';
+
+/** Only the first fault is open at the start. */
+export function Findings(props: { diagnosis: IDiagnosis }): JSX.Element {
+  const { workspace } = usePanel();
+  const { findings, problems } = props.diagnosis;
+  return (
+    <>
+      {findings.map((finding, index) => (
+        <Finding
+          key={`${finding.code}/${finding.title}`}
+          finding={finding}
+          isOpen={index === 0 && finding.severity !== 'info'}
+        />
+      ))}
+      {problems.map(problem => (
+        <Notice key={problem} tone="warning">
+          {shorten(problem, workspace.home)}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+function Finding(props: { finding: IFinding; isOpen: boolean }): JSX.Element {
+  const { trans, workspace } = usePanel();
+  const { severity, title, evidence, fix, command } = props.finding;
+  const [isOpen, setOpen] = useState(props.isOpen);
+  return (
+    <div className={`gpuws-finding gpuws-mod-${severity}`}>
+      <strong>{printable(title)}</strong>
+      {isOpen ? (
+        <>
+          <span className="gpuws-quiet">
+            {shorten(evidence, workspace.home)}
+          </span>
+          {fix && <span>{shorten(fix, workspace.home)}</span>}
+          {command && <Command command={command} />}
+        </>
+      ) : (
+        <span>
+          <Button kind="link" onClick={() => setOpen(true)}>
+            {fix && severity !== 'info'
+              ? trans.__('Why, and how to fix it')
+              : trans.__('Details')}
+          </Button>
+        </span>
+      )}
+    </div>
+  );
+}
+
+function Command({ command }: { command: string }): JSX.Element {
+  const { trans } = usePanel();
+  const [isCopied, setCopied] = useState(false);
+  const copy = () => {
+    Clipboard.copyToSystem(command);
+    setCopied(true);
+  };
+  return (
+    <>
+      <code>{printable(command)}</code>
+      <span>
+        <Button kind="link" onClick={copy}>
+          {isCopied
+            ? trans.__('Copied')
+            : trans.__('Copy, to run in a terminal')}
+        </Button>
+      </span>
+    </>
+  );
+}
