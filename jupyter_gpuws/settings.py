@@ -82,9 +82,14 @@ def _traits() -> Any:
     from traitlets import Bool, Dict, Int, List, Unicode
     from traitlets.config import Configurable
 
+    class Paths(List):  # type: ignore[type-arg]
+        def from_string(self, s: str) -> Any:
+            # List reads a flag that is given once, with a bare path, as None: the default.
+            return self.from_string_list([s])
+
     class GPUWorkspace(Configurable):
-        roots = List(Unicode(), default_value=None, allow_none=True, config=True)
-        cache_roots = List(Unicode(), default_value=None, allow_none=True, config=True)
+        roots = Paths(Unicode(), default_value=None, allow_none=True, config=True)
+        cache_roots = Paths(Unicode(), default_value=None, allow_none=True, config=True)
         read_only = Bool(False, config=True)
         protected_paths = List(Unicode(), config=True)
         extra_caches = List(Dict(), config=True)

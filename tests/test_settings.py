@@ -2,6 +2,7 @@ import json
 
 import pytest
 from traitlets.config import Config
+from traitlets.config.loader import KVArgParseConfigLoader
 
 from jupyter_gpuws.errors import BadSettings
 from jupyter_gpuws.settings import INHERITED_VARIABLE, Settings, load_settings
@@ -30,6 +31,13 @@ def test_no_source_can_lift_a_protection(scratch, python_config, monkeypatch, ho
 
 def test_otherwise_the_server_s_options_win():
     assert load_settings(Config({"GPUWorkspace": {"roots": ["/data"]}})).roots == ("/data",)
+
+
+@pytest.mark.parametrize("name", ["roots", "cache_roots", "protected_paths"])
+@pytest.mark.parametrize("paths", [("/data",), ("/data", "/more")])
+def test_a_flag_may_be_given_once_or_again(name, paths):
+    flags = KVArgParseConfigLoader([f"--GPUWorkspace.{name}={path}" for path in paths])
+    assert getattr(load_settings(flags.load_config()), name) == paths
 
 
 def test_one_path_need_not_be_in_a_list(scratch):
