@@ -33,7 +33,7 @@ def test_an_error_is_status_1_for_a_python_or_a_process(cpu_only):
 def test_the_report_is_markdown_without_the_home_folder(cpu_only):
     said = gpuws("report", "--python", cpu_only.executable)
     assert said.returncode == 0 and said.stdout.startswith("#")
-    assert "~/project" in said.stdout and os.environ["HOME"] not in said.stdout
+    assert "2.5.1+cpu" in said.stdout and os.environ["HOME"] not in said.stdout
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -105,7 +105,7 @@ def test_ptx_that_the_driver_cannot_compile(clinic):
 )
 def test_a_build_that_leaves_the_gpu_idle(clinic, stage, requirement):
     stage(clinic)
-    command = clinic.only("cpu-only-build", "warning").command
+    command = clinic.only("cpu-only-build", "error").command
     assert command.endswith(f"{clinic.pip} install {requirement}")
     clinic.status = without_gpu()
     clinic.only("no-gpu", "info")
@@ -114,7 +114,7 @@ def test_a_build_that_leaves_the_gpu_idle(clinic, stage, requirement):
 def test_a_cuda_build_beside_an_amd_gpu(clinic):
     clinic.status = AMD
     clinic.torch()
-    assert "ROCm" in clinic.only("cpu-only-build", "warning").fix
+    assert "ROCm" in clinic.only("cpu-only-build", "error").fix
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_the_fix_keeps_pytorch_as_it_is(clinic):
 def test_a_command_names_its_python_whatever_that_is_called(tmp_path):
     clinic = Clinic(tmp_path / "it's $(mine)")
     clinic.torch("2.13.0+cpu")
-    command = clinic.only("cpu-only-build", "warning").command
+    command = clinic.only("cpu-only-build", "error").command
     assert shlex.split(command)[0] == str(clinic.root / "env/bin/python")
 
 
@@ -164,7 +164,7 @@ def test_uv_conda_and_a_python_that_pip_may_not_touch(clinic):
     metadata = clinic.torch("2.13.0+cpu")
 
     def command():
-        return clinic.only("cpu-only-build", "warning").command.replace(f"{clinic.root}/", "")
+        return clinic.only("cpu-only-build", "error").command.replace(f"{clinic.root}/", "")
 
     config = clinic.write("env/pyvenv.cfg", "home = /usr/bin\nuv = 0.9.1\n")
     assert command() == "uv pip install --python env/bin/python torch==2.10.0"

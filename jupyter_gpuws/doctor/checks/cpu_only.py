@@ -27,7 +27,7 @@ def check(facts: Facts) -> Iterator[Finding]:
         yield Finding(
             "cpu-only-build",
             # Beside a framework that does use the GPU, it probably came as a dependency.
-            "info" if is_served and build.name != PYTORCH else "warning",
+            ("warning" if build.name == PYTORCH else "info") if is_served else "error",
             f"{build.name} will not use the GPU",
             f"{why}, so it leaves {together(map(gpu_name, gpus))} idle.",
             remedy.fix,

@@ -7,7 +7,6 @@ import json
 import re
 
 from jupyter_gpuws.errors import BadRequest
-from jupyter_gpuws.host.figures import size
 
 MAX_TEXT_BYTES = 10 * 1024**2
 MAX_QUOTE = 300
@@ -41,7 +40,7 @@ def cleaned(text: str | bytes) -> str:
     """Plain lines, without colours and without what was put in front of each."""
     if _is_too_large(text):
         raise BadRequest(
-            f"The text is larger than {size(MAX_TEXT_BYTES)}, the most that can be explained. "
+            "The text is larger than 10 MiB, the most that can be explained. "
             "Give the part around the first error, or the log's last few thousand lines."
         )
     if isinstance(text, bytes):
