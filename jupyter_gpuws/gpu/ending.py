@@ -1,12 +1,17 @@
 """Ends one of the user's own processes that holds a GPU and that no notebook owns."""
 
+import signal
+import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from jupyter_gpuws.errors import NotFound, Refused, Unresponsive, WorkspaceError
 from jupyter_gpuws.gpu.types import GpuProcess, GpuStatus
-from jupyter_gpuws.host.processes import read_process
+from jupyter_gpuws.host.processes import command_of, is_dead, read_process
+
+if TYPE_CHECKING:
+    import psutil
 
 GRACE_SECONDS = 5.0
 
@@ -41,41 +46,53 @@ def find_orphan(status: GpuStatus, pid: int, started_at: float | None = None) ->
     if not found:
         raise NotFound(f"No process {pid} holds a GPU. It may have ended already.")
     process = max(found, key=lambda each: (each.orphaned, each.owner != "unattributed"))
+    if pid == 1:
+        raise Refused("Process 1 is the container's first: ending it would end the container.")
     if not process.orphaned:
         raise Refused(f"Process {pid} {_REFUSALS[process.owner]}.")
     if started_at is not None and started_at != process.started_at:
-        raise NotFound(f"Process {pid} is not the one that was shown, so it was left alone.")
+        raise _not_the_one(pid)
     return process
 
 
 def end(orphan: GpuProcess) -> Release:
-    _terminate(orphan)
-    return Release("end", done=True, pid=orphan.pid)
-
-
-def _terminate(orphan: GpuProcess) -> None:
-    """Asks before it kills, so that a job can still save its work."""
+    """With the workers that it forked, which would keep its memory."""
     import psutil  # slow to import
 
     try:
         # psutil notes the start time now, and checks it before each signal.
         process = psutil.Process(orphan.pid)
-        now = read_process(orphan.pid)
-        if now is None or now.started_at != orphan.started_at:
-            return
-        for send in (process.terminate, process.kill):
-            send()
-            for _ in range(round(GRACE_SECONDS / 0.05)):
-                if process.status() == psutil.STATUS_ZOMBIE:
-                    return
-                with suppress(psutil.TimeoutExpired):
-                    process.wait(0.05)
-                    return
+        if (now := read_process(orphan.pid)) and now.started_at != orphan.started_at:
+            raise _not_the_one(orphan.pid)
+        command = command_of(orphan.pid)
+        workers = [each for each in process.children(True) if command_of(each.pid) == command]
+        _terminate([process])
+        _terminate(workers)
     except psutil.NoSuchProcess:
-        return
+        pass
     except psutil.AccessDenied:
         raise Refused(f"The system does not let you end process {orphan.pid}.") from None
-    raise Unresponsive(
-        f"Process {orphan.pid} was killed, but is stuck in the driver. "
-        "If this lasts, tell whoever runs this machine."
-    )
+    return Release("end", done=True, pid=orphan.pid)
+
+
+def _terminate(processes: "list[psutil.Process]") -> None:
+    """Asks before it kills, so that a job can still save its work."""
+    import psutil
+
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+        give_up_at = time.monotonic() + GRACE_SECONDS
+        while processes and time.monotonic() < give_up_at:
+            time.sleep(0.02)
+            processes = [each for each in processes if each.is_running() and not is_dead(each.pid)]
+    if processes:
+        raise Unresponsive(
+            f"Process {processes[0].pid} was killed, but is stuck in the driver. "
+            "If this lasts, tell whoever runs this machine."
+        )
+
+
+def _not_the_one(pid: int) -> NotFound:
+    return NotFound(f"Process {pid} is not the one that was shown, so it was left alone.")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _INITIAL_PID_NAMESPACE = "pid:[4026531836]"
 _LONGEST_COMMAND = 300
 _LESS_THAN_A_CONTEXT = 64 * 2**20
+_MORE_THAN_THE_DRIVERS = 2**30
 
 
 def in_initial_pid_namespace() -> bool:
@@ -38,6 +39,18 @@ class Owners:
 
     def on_host(self, device: "Device") -> Gpu:
         return _with(device.gpu, (self._process(*listed) for listed in device.listed))
+
+    def with_survivors(self, gpu: Gpu, minor: int | None, holders: Sequence[Holder]) -> Gpu:
+        """A worker keeps its dead parent's memory, though the driver never lists the worker."""
+        holding = {each.pid for each in holders if f"/dev/nvidia{minor}" in each.files.values()}
+        unlisted = holding - {each.pid for each in gpu.processes}
+        found = (
+            self._process(holder.pid, None, holder.computes)
+            for holder in holders
+            if holder.pid in unlisted and self._parent_of(holder.pid) not in holding
+        )
+        survivors = [replace(each, only_open=True) for each in found if each.orphaned]
+        return _with(gpu, (*gpu.processes, *survivors))
 
     def in_container(self, device: "Device", holders: Sequence[Holder]) -> Gpu:
         """Newer drivers give our own pids. We believe one only if it has this device open."""
@@ -71,6 +84,10 @@ class Owners:
                 processes.append(replace(found, only_open=memory is None))
         return _with(card.gpu, processes)
 
+    def _parent_of(self, pid: int) -> int | None:
+        process = self._tracer.family.get(pid)
+        return process.parent if process else None
+
     def _process(
         self, pid: int, memory: int | None, computes: bool, slice_index: int | None = None
     ) -> GpuProcess:
@@ -94,9 +111,14 @@ class Owners:
             idle_seconds=idle,
             command=launch_of(process).command[:_LONGEST_COMMAND] if has_command else None,
             started_at=process.started_at,
-            orphaned=owner.kind == "user" and computes,
+            orphaned=owner.kind == "user" and computes and pid != 1,
             slice_index=slice_index,
         )
+
+
+def has_ownerless_memory(gpu: Gpu) -> bool:
+    held = sum(each.memory_bytes or 0 for each in gpu.processes if each.owner != "unattributed")
+    return (gpu.memory_used_bytes or 0) - held > _MORE_THAN_THE_DRIVERS
 
 
 def _inherited(holder: Holder, parent: Holder | None) -> bool:

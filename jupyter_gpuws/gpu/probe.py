@@ -1,12 +1,15 @@
 """Takes samples. Only for a child: the driver can hang, and so can /proc for a process in it."""
 
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from jupyter_gpuws.gpu import amd, reasons
 from jupyter_gpuws.gpu.holders import SAMPLER_NAME, Holders
 from jupyter_gpuws.gpu.nvml import Nvml
-from jupyter_gpuws.gpu.owners import Owners, in_initial_pid_namespace
+from jupyter_gpuws.gpu.nvml_device import Device
+from jupyter_gpuws.gpu.owners import Owners, has_ownerless_memory, in_initial_pid_namespace
 from jupyter_gpuws.gpu.types import GpuStatus
 from jupyter_gpuws.host.kernel import Server
 
@@ -25,24 +28,27 @@ class Probe:
         status, devices = self._nvml.sample()
         cards = amd.read_cards(len(devices))
         owners = Owners(server)
-        holders = []
-        if cards or (devices and not self._is_on_host):
-            # Where the driver lists no processes, only memory shows that one has come or gone.
-            unlisted = [each.gpu for each in devices if not each.listed] + [c.gpu for c in cards]
-            holders = self._holders.find(
-                (
-                    tuple(listed.pid for device in devices for listed in device.listed),
-                    tuple((gpu.memory_used_bytes or 0) // _A_CONTEXT for gpu in unlisted),
-                    tuple(kernel.pid for kernel in server.kernels),
-                )
-            )
-        gpus = [
-            owners.on_host(device) if self._is_on_host else owners.in_container(device, holders)
-            for device in devices
-        ]
+        holders = cache(lambda: self._holders.find(_situation(devices, cards, server)))
+        if self._is_on_host:
+            gpus = [owners.on_host(device) for device in devices]
+            for place, (gpu, device) in enumerate(zip(gpus, devices, strict=True)):
+                if has_ownerless_memory(gpu):
+                    gpus[place] = owners.with_survivors(gpu, device.minor, holders())
+        else:
+            gpus = [owners.in_container(device, holders()) for device in devices]
         is_unsure = any(each.owner == "unattributed" for gpu in gpus for each in gpu.processes)
         notes = (reasons.IN_CONTAINER,) if is_unsure and not self._is_on_host else ()
-        gpus += [owners.of_amd(card, holders) for card in cards]
+        gpus += [owners.of_amd(card, holders()) for card in cards]
         if cards and status.state in ("no-driver", "no-device"):
             status = replace(status, state="ok", reason=None)
         return replace(status, gpus=tuple(gpus), notes=notes)
+
+
+def _situation(devices: Sequence[Device], cards: Sequence[amd.Card], server: Server) -> Hashable:
+    # Where the driver lists no processes, only memory shows that one has come or gone.
+    unlisted = [each.gpu for each in devices if not each.listed] + [card.gpu for card in cards]
+    return (
+        tuple(listed.pid for device in devices for listed in device.listed),
+        tuple((gpu.memory_used_bytes or 0) // _A_CONTEXT for gpu in unlisted),
+        tuple(kernel.pid for kernel in server.kernels),
+    )

@@ -22,14 +22,16 @@ Verdict = Literal["used", "waiting", "unused", "brief", "unknown"]
 
 _INTERVAL_SECONDS = 0.2
 # The driver's figure is itself an average, over up to a second.
+_LAG_SECONDS = 1.0
 _SHORTEST_SECONDS = 2.0
 _WAITING_BELOW_PERCENT = 30
 _THIS_PROCESS = "this"
+_NO_UTILIZATION = "Its memory did not change, and this GPU does not report how busy it is."
 
 
 @dataclass(frozen=True)
 class GpuUse:
-    """`shared`: others had the GPU too, and its utilization includes their work."""
+    """`shared`: others may have had the GPU too, and its utilization includes their work."""
 
     index: int
     name: str | None
@@ -94,19 +96,20 @@ class _Tally:
         self._memory = {_own_memory(before) if before else 0}
         self._whole_memory = {before.memory_used_bytes if before else None}
         self._busy: list[int] = []
+        self._busy_early: list[int] = []  # partly the work of the cell before
         self.is_held = False
         self._is_shared = False
 
-    def add(self, gpu: Gpu) -> None:
+    def add(self, gpu: Gpu, *, is_early: bool) -> None:
         self._gpu = gpu
         is_ours = [each.kernel_id == _THIS_PROCESS for each in gpu.processes]
         self._memory.add(_own_memory(gpu))
         self._whole_memory.add(gpu.memory_used_bytes)
         if gpu.utilization_percent is not None:
-            self._busy.append(gpu.utilization_percent)
+            (self._busy_early if is_early else self._busy).append(gpu.utilization_percent)
         self.is_held |= any(is_ours)
         self._is_shared |= any(
-            not ours and each.owner != "unattributed"
+            each.only_open if ours else each.owner != "unattributed"
             for ours, each in zip(is_ours, gpu.processes, strict=True)
         )
 
@@ -118,13 +121,14 @@ class _Tally:
         assert self._gpu is not None
         is_of_whole = None in self._memory
         known = [m for m in (self._whole_memory if is_of_whole else self._memory) if m is not None]
+        busy = self._busy or self._busy_early
         return GpuUse(
             self._gpu.index,
             self._gpu.name,
             max(known, default=None),
             is_of_whole,
             self._gpu.memory_total_bytes,
-            sum(self._busy) / len(self._busy) if self._busy else None,
+            sum(busy) / len(busy) if busy else None,
             self._is_shared,
         )
 
@@ -136,12 +140,14 @@ def _record(pid: int, variables: Mapping[str, str], connection: Connection) -> N
     status = probe.sample(server)
     connection.send(status)
     tallies = {gpu.index: _Tally(gpu) for gpu in status.gpus}
-    is_over = False
+    is_over, settled_at = False, time.monotonic() + _LAG_SECONDS
     while not is_over:
         is_over = connection.poll(_INTERVAL_SECONDS)
         status = probe.sample(server)
         for gpu in status.gpus:
-            tallies.setdefault(gpu.index, _Tally(None)).add(gpu)
+            tallies.setdefault(gpu.index, _Tally(None)).add(
+                gpu, is_early=time.monotonic() < settled_at
+            )
     connection.send(_judge(connection.recv(), list(tallies.values()), status, variables))
 
 
@@ -152,9 +158,9 @@ def _judge(
     if not held:
         if last.state != "ok":
             return _without_figures(seconds, last)
-        if blind := [gpu.problem for gpu in last.gpus if "processes" in (gpu.problem or "")]:
-            return Usage(seconds, "unknown", blind[0], ())
         seen = as_seen_with(last, variables)
+        if blind := [gpu for gpu in seen.gpus if gpu.visible is not False and _is_blind(gpu)]:
+            return Usage(seconds, "unknown", f"GPU {blind[0].index}: {blind[0].problem}", ())
         is_all_hidden = all(gpu.visible is False for gpu in seen.gpus)
         return Usage(
             seconds, "unused", seen.notes[-1] if is_all_hidden and seen.notes else None, ()
@@ -164,11 +170,17 @@ def _judge(
     verdict: Verdict = "used"
     if seconds < _SHORTEST_SECONDS:
         verdict = "brief"
-    elif None not in busy and not any(busy) and not any(tally.has_changed for tally in held):
+    elif not any(busy) and not any(tally.has_changed for tally in held):
+        if None in busy:
+            return Usage(seconds, "unknown", _NO_UTILIZATION, uses)
         verdict = "unused"
     elif None not in busy and max(mean or 0 for mean in busy) < _WAITING_BELOW_PERCENT:
         verdict = "waiting"
     return Usage(seconds, verdict, None, uses)
+
+
+def _is_blind(gpu: Gpu) -> bool:
+    return gpu.memory_total_bytes is None or "processes" in (gpu.problem or "")
 
 
 def _own_memory(gpu: Gpu) -> int | None:

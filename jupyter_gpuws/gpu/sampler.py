@@ -18,7 +18,7 @@ from jupyter_gpuws.gpu.visibility import as_seen_with
 from jupyter_gpuws.host.child import Child
 from jupyter_gpuws.host.kernel import Server
 from jupyter_gpuws.host.platform import require_linux
-from jupyter_gpuws.host.processes import is_ours, other_processes, read_entry
+from jupyter_gpuws.host.processes import is_dead, is_ours, other_processes, read_entry
 
 # Callers are promised an answer in 5 s, which includes starting and abandoning the child.
 DEADLINE_SECONDS = 4.5
@@ -96,10 +96,8 @@ def _is_stuck_sampler(pid: int) -> bool:
     """Killed, and still there. Asking /proc finds those of earlier commands and kernels too."""
     if read_entry(pid, "comm").strip() != SAMPLER_NAME.encode() or not is_ours(pid):
         return False
-    status = read_entry(pid, "status")
-    pending = re.search(rb"^ShdPnd:\s*(\w+)", status, re.MULTILINE)
-    is_dead = b"State:\tZ" in status and b"Threads:\t1\n" in status
-    return bool(pending and int(pending[1], 16) >> (signal.SIGKILL - 1) & 1) and not is_dead
+    pending = re.search(rb"^ShdPnd:\s*(\w+)", read_entry(pid, "status"), re.MULTILINE)
+    return bool(pending and int(pending[1], 16) >> (signal.SIGKILL - 1) & 1) and not is_dead(pid)
 
 
 def _serve(connection: Connection) -> None:

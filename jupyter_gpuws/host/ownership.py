@@ -81,7 +81,7 @@ class Tracer:
     @cached_property
     def _vital(self) -> set[int]:
         """Those whose end would take the server with it."""
-        return {each.pid for each in self.family.lineage(self._server_pid or 1)}
+        return {each.pid for each in self.family.lineage(self._server_pid or 0)}
 
     def _unlisted_kernel(self, lineage: Sequence[Process]) -> str | None:
         """The id of a living kernel above the process, which no server has told us of."""
@@ -92,6 +92,10 @@ class Tracer:
             # A worker that a dead kernel forked has its command line, but no session leader.
             if launch.kernel_id and is_anothers and process.session in ancestors:
                 return launch.kernel_id
+        # An editor starts kernels without saying so. They are orphans once it has gone.
+        kernels = [process for process in lineage if launch_of(process).kernel_id]
+        if kernels and kernels[-1].parent > 1 and launch_of(kernels[-1]).launcher is None:
+            return launch_of(kernels[-1]).kernel_id
         return None
 
 

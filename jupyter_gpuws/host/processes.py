@@ -1,6 +1,7 @@
 """Processes as /proc shows them. psutil takes longer to trace one than a whole GPU sample may."""
 
 import os
+import time
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -54,6 +55,12 @@ def is_ours(pid: int) -> bool:
         return False
 
 
+def is_dead(pid: int) -> bool:
+    """Gone, or only waiting for its parent to notice."""
+    status = read_entry(pid, "status")
+    return not status or (b"State:\tZ" in status and b"Threads:\t1\n" in status)
+
+
 def command_of(pid: int) -> list[str]:
     return _words(pid, "cmdline")
 
@@ -81,7 +88,6 @@ def _words(pid: int, name: str) -> list[str]:
     return [os.fsdecode(word) for word in read_entry(pid, name).split(b"\0") if word]
 
 
-@cache
 def _boot_time() -> int:
-    with open("/proc/stat", "rb") as file:
-        return next((int(line.split()[1]) for line in file if line.startswith(b"btime ")), 0)
+    """Never kept: processes that compare start times must agree after the clock is set."""
+    return int(time.time() - time.clock_gettime(time.CLOCK_BOOTTIME))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from inspect import CO_COROUTINE
 from typing import TYPE_CHECKING, Any
 
@@ -21,9 +22,13 @@ def measure(shell: InteractiveShell, cell: str, output: Output) -> object:
     __tracebackhide__ = True  # the user's code, not ours
     source = shell.transform_cell(cell)
     # Cached, so that tracebacks and compilers such as Triton's can find the source.
-    name = shell.compile.cache(source, shell.execution_count, raw_code=cell)
-    tree = shell.transform_ast(shell.compile.ast_parse(source, filename=name))
-    last: Any = tree.body.pop() if _shows_last_value(tree, source) else None
+    name = shell.compile.cache(source, shell.displayhook.prompt_count, raw_code=cell)
+    try:
+        tree = shell.transform_ast(shell.compile.ast_parse(source, filename=name))
+    except SyntaxError as error:
+        raise error.with_traceback(None) from None
+    shows_value = shell.ast_node_interactivity != "none" and _shows_last_value(tree, source)
+    last: Any = tree.body.pop() if shows_value else None
     compiler: Any = shell.compile  # it remembers the notebook's __future__ imports
     with compiler.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
         codes = [compiler(tree, name, "exec")]
@@ -31,14 +36,16 @@ def measure(shell: InteractiveShell, cell: str, output: Output) -> object:
     if any(code.co_flags & CO_COROUTINE for code in codes):
         raise UsageError("%%gpuinfo cannot run a cell that uses await outside a function.")
 
-    result = None
+    result, has_failed, pid = None, True, os.getpid()
     recording = Recording()
     try:
         for code in codes:
             result = eval(code, shell.user_global_ns, shell.user_ns)
+        has_failed = False
     finally:
-        usage = recording.finish()
-        output.show(usage, describe_usage(usage))
+        if os.getpid() == pid:  # and not a process that the cell forked
+            usage = recording.finish()
+            output.show(usage, describe_usage(usage, has_failed=has_failed))
     return result
 
 

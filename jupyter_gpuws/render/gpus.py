@@ -27,6 +27,9 @@ _COLUMNS = (
     Column("Power", "figure"),
 )
 _HIDDEN = "hidden by CUDA_VISIBLE_DEVICES"
+_LOST_BY_ENDING = (
+    "Ending it, with its workers, loses whatever it has not saved, such as a model in training."
+)
 _NAMED_PIDS = 3
 _SPARK_POINTS = 60
 
@@ -59,7 +62,7 @@ def warn_of_ending(process: GpuProcess) -> Document:
     return [
         Heading(f"{process.name} (pid {process.pid})", ", ".join(facts)),
         Line(process.command or "", "quiet"),
-        Line("Ending it loses whatever it has not saved, such as a model in training.", "warning"),
+        Line(_LOST_BY_ENDING, "warning"),
     ]
 
 

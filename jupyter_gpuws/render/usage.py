@@ -14,14 +14,14 @@ _WAITING = (
 )
 
 
-def describe_usage(usage: Usage) -> Document:
+def describe_usage(usage: Usage, *, has_failed: bool = False) -> Document:
     document: Document = [Heading(f"The cell took {_time(usage.seconds)}")]
     if usage.gpus:
         document.append(Table(_COLUMNS, [_row(use) for use in usage.gpus]))
     if usage.verdict == "unused":
         kept = "It only kept memory from earlier cells. " if usage.gpus else ""
-        advice = usage.reason or kept + _MOVE_TO_GPU
-        document.append(Line(f"It never used the GPU. {advice}", "warning"))
+        advice = usage.reason or kept + ("" if has_failed else _MOVE_TO_GPU)
+        document.append(Line(f"It never used the GPU. {advice}".strip(), "warning"))
     elif usage.verdict == "waiting":
         document.append(Line(_WAITING, "warning"))
     elif usage.verdict == "brief":
@@ -33,7 +33,7 @@ def describe_usage(usage: Usage) -> Document:
 
 def _row(use: GpuUse) -> Row:
     notes = ["memory of the whole GPU"] if use.memory_is_of_whole_gpu else []
-    notes += ["busy includes others' work"] if use.shared else []
+    notes += ["busy may include others' work"] if use.shared else []
     peak = size(use.peak_memory_bytes)
     busy = use.mean_utilization_percent
     return [

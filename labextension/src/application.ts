@@ -1,10 +1,14 @@
 import { JupyterFrontEnd } from '@jupyterlab/application';
 import { ISessionContext } from '@jupyterlab/apputils';
-import { KernelMessage } from '@jupyterlab/services';
+import { PathExt, URLExt } from '@jupyterlab/coreutils';
+import { KernelMessage, Session, SessionAPI } from '@jupyterlab/services';
 import { Signal } from '@lumino/signaling';
+import type { Widget } from '@lumino/widgets';
 
 import { IGpuProcess } from './api/types';
 import { IFailure, IFrontKernel, IJupyter } from './models/jupyter';
+
+type KernelWidget = Widget & { sessionContext?: ISessionContext };
 
 /** JupyterLab or Notebook 7, through what both have. */
 export class Application implements IJupyter {
@@ -18,6 +22,12 @@ export class Application implements IJupyter {
   constructor(private readonly app: JupyterFrontEnd) {
     // Both shells have this signal, though in JupyterLab 4.0 their common type lacks it.
     app.shell.currentChanged?.connect(() => this.noteFront());
+    app.serviceManager.contents.fileChanged.connect((_, change) => {
+      const [from, to] = [change.oldValue?.path, change.newValue?.path];
+      if (change.type === 'rename' && from && to) {
+        void this.followRename(from, to);
+      }
+    });
   }
 
   frontKernel(): IFrontKernel | null {
@@ -42,17 +52,35 @@ export class Application implements IJupyter {
     await Promise.all([kernels.refreshRunning(), sessions.refreshRunning()]);
   }
 
-  openOwner(process: IGpuProcess): void {
-    const { commands, serviceManager } = this.app;
-    if (process.owner === 'terminal') {
-      void commands.execute('terminal:open', { name: process.terminal });
+  usersOf(kernel: string): string[] {
+    return this.sessionsOf(kernel).map(each => each.name || each.path);
+  }
+
+  async restartIfOpen(kernel: string): Promise<boolean> {
+    const context = this.widgetOf(kernel)?.sessionContext;
+    await context?.restartKernel();
+    return !!context;
+  }
+
+  async openOwner(process: IGpuProcess): Promise<void> {
+    const { commands, serviceManager, shell } = this.app;
+    const kernel = process.kernel_id ?? '';
+    // Notebook 7 would close the document, unsaved, to open it again.
+    const open = this.widgetOf(kernel, process.owner);
+    if (open) {
+      shell.activateById(open.id);
+    } else if (process.owner === 'terminal') {
+      await commands.execute('terminal:open', { name: process.terminal });
     } else if (process.owner === 'notebook') {
-      void commands.execute('docmanager:open', { path: process.notebook });
+      await commands.execute('docmanager:open', { path: process.notebook });
     } else {
-      const session = Array.from(serviceManager.sessions.running()).find(
-        each => each.kernel?.id === process.kernel_id
-      );
-      void commands.execute('console:open', { path: session?.path });
+      const path = this.sessionsOf(kernel)[0]?.path ?? '';
+      if (this.app.name === 'Jupyter Notebook') {
+        const { baseUrl } = serviceManager.serverSettings;
+        window.open(URLExt.join(baseUrl, 'consoles', URLExt.encodeParts(path)));
+      } else {
+        await commands.execute('console:open', { path });
+      }
     }
   }
 
@@ -64,10 +92,39 @@ export class Application implements IJupyter {
     void this.app.commands.execute(command);
   }
 
+  private sessionsOf(kernel: string): Session.IModel[] {
+    const running = Array.from(this.app.serviceManager.sessions.running());
+    return running.filter(each => each.kernel?.id === kernel);
+  }
+
+  private widgetOf(kernel: string, type?: string): KernelWidget | undefined {
+    const widgets: KernelWidget[] = Array.from(this.app.shell.widgets('main'));
+    return widgets.find(widget => {
+      const session = widget.sessionContext?.session;
+      return session?.kernel?.id === kernel && (!type || session.type === type);
+    });
+  }
+
+  /** Lab does this only for open notebooks, and a closed one may still hold a GPU. */
+  private async followRename(from: string, to: string): Promise<void> {
+    const { serverSettings, sessions } = this.app.serviceManager;
+    for (const { id, kernel, path, type } of Array.from(sessions.running())) {
+      const isMoved = path === from || path.startsWith(`${from}/`);
+      if (
+        isMoved &&
+        type === 'notebook' &&
+        !this.widgetOf(kernel?.id ?? '', type)
+      ) {
+        const moved = to + path.slice(from.length);
+        const model = { id, path: moved, name: PathExt.basename(moved) };
+        await SessionAPI.updateSession(model, serverSettings);
+        await sessions.refreshRunning();
+      }
+    }
+  }
+
   private noteFront(): void {
-    const widget = this.app.shell.currentWidget as {
-      sessionContext?: ISessionContext;
-    } | null;
+    const widget: KernelWidget | null = this.app.shell.currentWidget;
     const context = widget?.sessionContext;
     this.front = context ?? this.front;
     if (!context || this.times.has(context)) {

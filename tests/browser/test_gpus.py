@@ -49,7 +49,8 @@ def test_two_notebooks_are_shown_against_their_memory_and_one_is_stopped(start_l
 
     rows.last.get_by_role("button", name="Stop…").click()
     expect(lab.dialog).to_contain_text("variables will be lost")
-    expect(lab.dialog).to_contain_text("That frees 14.0 GiB")
+    expect(lab.dialog).to_contain_text("That frees up to 14.0 GiB")
+    expect(lab.dialog).to_contain_text("time.sleep(600)")
     lab.dialog.get_by_role("button", name="Stop the kernel").click()
     eventually(lambda: has_ended(eda) and has_ended(worker))
     set_scenario(scratch / "nvml", a100(processes=processes[2:]))
@@ -58,6 +59,31 @@ def test_two_notebooks_are_shown_against_their_memory_and_one_is_stopped(start_l
 
     lab.panel.get_by_role("button", name="Charts").click()
     expect(lab.page.locator("#gpuws-charts")).to_contain_text("peak 35.0 GiB")
+
+
+def holding_notebook(lab, scratch, path):
+    (pid,) = map(number_in, lab.run_notebook(path, HOLD))
+    set_scenario(scratch / "nvml", a100(processes=[FakeProcess(pid, 9 * GIB)]))
+    return pid
+
+
+def test_a_closed_notebook_is_renamed_opened_and_restarted(start_lab, scratch):
+    lab = start_lab(environment=with_gpus(scratch, a100()), prefix=where_pids_are_believed())
+    pid = holding_notebook(lab, scratch, "a.ipynb")
+    lab.page.evaluate("window.jupyterapp.shell.currentWidget.context.save()")
+    lab.command("application:close")
+    expect(lab.page.locator(".jp-Notebook")).to_have_count(0)
+    lab.page.evaluate("window.jupyterapp.serviceManager.contents.rename('a.ipynb', 'b.ipynb')")
+    lab.show_panel()
+
+    lab.panel.locator(".gpuws-holding").get_by_role("button", name="b.ipynb").click()
+    expect(lab.page.locator("#jp-main-statusbar")).to_contain_text("Idle")
+    assert len(lab.server.ask("api/kernels")) == 1
+
+    lab.panel.get_by_role("button", name="Stop…").click()
+    lab.dialog.get_by_role("button", name="Restart the kernel").click()
+    eventually(lambda: has_ended(pid))
+    expect(lab.page.locator("#jp-main-statusbar")).to_contain_text("Idle")
 
 
 def test_in_a_container_memory_is_unattributed_and_the_notebook_has_it_open(start_lab, scratch):

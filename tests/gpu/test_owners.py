@@ -11,11 +11,13 @@ import pytest
 
 from jupyter_gpuws.errors import NotFound, Refused
 from jupyter_gpuws.gpu import ending
+from jupyter_gpuws.gpu.holders import Holder
 from jupyter_gpuws.gpu.nvml_device import Device, Listed
-from jupyter_gpuws.gpu.owners import Owners
+from jupyter_gpuws.gpu.owners import Owners, has_ownerless_memory
 from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuStatus
 from jupyter_gpuws.host.kernel import Kernel, Server, Terminal
 from jupyter_gpuws.host.ownership import behind_wrappers
+from jupyter_gpuws.host.processes import is_dead
 from tests.fakes.nvml import GIB
 from tests.running import NOBODY, needs_root
 
@@ -163,7 +165,8 @@ def test_a_pid_that_was_used_again_is_left_alone(tree):
     shown = traced(pid)
     with pytest.raises(NotFound, match="not the one"):
         ending.find_orphan(status_of(pid), pid, shown.started_at - 0.01)
-    ending.end(GpuProcess(pid, started_at=shown.started_at - 0.01))
+    with pytest.raises(NotFound, match="not the one"):
+        ending.end(GpuProcess(pid, started_at=shown.started_at - 0.01))
     assert psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
 
 
@@ -178,3 +181,32 @@ def test_an_orphan_is_asked_first_and_then_killed(tree, tmp_path, monkeypatch, h
 
     assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     assert (tmp_path / "saved").exists() != ignores
+
+
+def test_an_orphans_workers_end_with_it_but_not_another_program_that_it_started(tree):
+    code = TREE.replace("else:", "else:\n    other = __import__('subprocess').Popen(['cat'])")
+    leader, child, grandchild = tree(code=code)
+    [other] = psutil.Process(grandchild).children()
+
+    ending.end(ending.find_orphan(status_of(leader), leader))
+
+    assert [is_dead(pid) for pid in (leader, child, grandchild, other.pid)] == [1, 1, 1, 0]
+
+
+def test_a_kernel_that_an_editor_started_is_no_orphan(tree):
+    for pid in tree("--f=/run/kernel-v3a1.json"):
+        process = traced(pid)
+        assert (process.owner, process.kernel_id, process.orphaned) == ("kernel", "v3a1", False)
+
+
+def test_a_worker_that_keeps_its_dead_parents_memory_is_found(tree):
+    dead, worker, its_child = tree()
+    kill(dead)
+    files = {"3": "/dev/nvidia0", "4": "/dev/nvidia-uvm"}
+    gpu = Gpu(0, memory_used_bytes=9 * GIB)
+    assert has_ownerless_memory(gpu)
+
+    holders = [Holder(worker, files), Holder(its_child, files)]
+    [found] = Owners(Server()).with_survivors(gpu, 0, holders).processes
+
+    assert (found.pid, found.orphaned, found.only_open) == (worker, True, True)

@@ -71,7 +71,20 @@ def test_results_exceptions_and_interrupts_pass_through(scratch, stand_in):
     assert [outcome(each) for each in plain[3:5]] == [["ValueError"], ["KeyboardInterrupt"]]
     assert all("never used the GPU" in str(outputs) for outputs in measured[:5])
     traceback = "".join(measured[3][-1].traceback)
-    assert "fail" in traceback and "measuring.py" not in traceback
+    assert "fail" in traceback and "measuring.py" not in traceback and "In[5]" not in traceback
+    assert "move the model" not in str(measured[3])
+
+
+def test_a_forked_child_does_not_end_the_recording(scratch, stand_in):
+    stand_in(a100())
+    cell = """%%gpuinfo --json
+import os, time
+if (pid := os.fork()) == 0:
+    __import__("threading").Timer(0.5, os._exit, [0]).start()
+else:
+    os.waitpid(pid, 0)"""
+    [outputs] = run(scratch, cell)
+    assert '"verdict": "unused"' in text_of([each for each in outputs if "text" in each])
 
 
 def test_without_a_gpu_the_cell_still_runs(scratch, use):

@@ -72,7 +72,12 @@ export class Gpus {
     this.releasing.add(owner);
     this.onChange();
     try {
-      await this.client.release(request);
+      const isDone =
+        request.action === 'restart' &&
+        (await this.jupyter.restartIfOpen(request.kernel_id));
+      if (!isDone) {
+        await this.client.release(request);
+      }
       await this.jupyter.refreshKernels();
     } finally {
       this.releasing.delete(owner);

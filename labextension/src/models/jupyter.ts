@@ -24,8 +24,12 @@ export interface IJupyter {
   isAnyKernelBusy(): boolean;
   /** After a kernel was stopped or restarted behind Lab's back. */
   refreshKernels(): Promise<void>;
+  /** The names of the notebooks and consoles that share a kernel. */
+  usersOf(kernel: string): string[];
+  /** Through its open notebook, whose cells would otherwise stay marked as running. */
+  restartIfOpen(kernel: string): Promise<boolean>;
   /** Opens the process's notebook, console or terminal. */
-  openOwner(process: IGpuProcess): void;
+  openOwner(process: IGpuProcess): Promise<void>;
   /** Shows a path, relative to the server's root folder, in the file browser. */
   reveal(path: string): void;
   run(command: string): void;

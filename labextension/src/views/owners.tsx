@@ -1,9 +1,11 @@
 // Who holds GPU memory, and the way to get it back.
 
+import { showErrorMessage } from '@jupyterlab/apputils';
 import React from 'react';
 
 import { duration, ownerName, printable, ranges, size } from '../format';
 import { IHolding } from '../models/holdings';
+import { messageOf } from '../models/reading';
 import { usePanel } from './context';
 import { Button } from './parts';
 import { askToRelease } from './release';
@@ -62,12 +64,18 @@ function Holding(props: {
   const details = processes.map(({ pid, memory_bytes, command, name }) =>
     printable(`${pid} · ${size(memory_bytes)} · ${command ?? name ?? ''}`)
   );
+  const open = () =>
+    jupyter
+      .openOwner(first)
+      .catch(failure =>
+        showErrorMessage(trans.__('Cannot open %1', name), messageOf(failure))
+      );
   const isReleasing = workspace.gpus.releasing.has(holding.key);
   return (
     <div className="gpuws-holding" title={details.join('\n')}>
       <div>
         {canOpen ? (
-          <Button kind="link" onClick={() => jupyter.openOwner(first)}>
+          <Button kind="link" onClick={open}>
             {name}
           </Button>
         ) : (

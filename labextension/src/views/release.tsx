@@ -9,6 +9,8 @@ import { holdings, IHolding } from '../models/holdings';
 import { messageOf } from '../models/reading';
 import { IContext } from './context';
 
+const NAMED_JOBS = 3;
+
 interface IQuestion {
   title: string;
   body: JSX.Element;
@@ -20,10 +22,7 @@ export async function askToRelease(
   owner: string
 ): Promise<void> {
   const { trans, workspace } = context;
-  // On every GPU, since all of it will go.
-  const holding = holdings(workspace.gpus.status.value?.gpus ?? []).find(
-    each => each.key === owner
-  );
+  const holding = await holdingNow(context, owner);
   if (!holding) {
     return;
   }
@@ -36,7 +35,12 @@ export async function askToRelease(
       <div className="gpuws-dialog">
         {body}
         {holding.bytes !== null && (
-          <p>{trans.__('That frees %1 of GPU memory.', size(holding.bytes))}</p>
+          <p>
+            {trans.__(
+              'That frees up to %1 of GPU memory.',
+              size(holding.bytes)
+            )}
+          </p>
         )}
       </div>
     ),
@@ -47,17 +51,46 @@ export async function askToRelease(
     defaultButton: 0 // so that a stray Enter stops nothing
   });
   const chosen = choices.find(([label]) => label === button.label);
-  if (button.accept && chosen) {
-    await workspace.gpus
-      .release(owner, chosen[1])
-      .catch(failure =>
-        showErrorMessage(trans.__('It was not stopped'), messageOf(failure))
-      );
+  if (!button.accept || !chosen) {
+    return;
+  }
+  const now = await holdingNow(context, owner);
+  if (holding.first.idle_seconds && now?.first.idle_seconds === 0) {
+    return askToRelease(context, owner); // a cell began while the question stood
+  }
+  try {
+    if (workspace.info.value?.read_only !== false) {
+      throw new Error(trans.__('The read_only setting is on.'));
+    }
+    await workspace.gpus.release(owner, chosen[1]);
+  } catch (failure) {
+    await showErrorMessage(trans.__('It was not stopped'), messageOf(failure));
   }
 }
 
-function aboutKernel({ trans }: IContext, { first }: IHolding): IQuestion {
+/** On every GPU, since all of it will go. */
+async function holdingNow(
+  { jupyter, workspace }: IContext,
+  owner: string
+): Promise<IHolding | undefined> {
+  const { gpus, info } = workspace;
+  await Promise.allSettled([
+    gpus.status.refresh(),
+    info.refresh(),
+    jupyter.refreshKernels()
+  ]);
+  return holdings(gpus.status.value?.gpus ?? []).find(
+    each => each.key === owner
+  );
+}
+
+function aboutKernel(
+  { jupyter, trans }: IContext,
+  { first, processes }: IHolding
+): IQuestion {
   const kernel_id = first.kernel_id ?? '';
+  const users = jupyter.usersOf(kernel_id).map(printable);
+  const jobs = new Set(processes.flatMap(each => each.command ?? []));
   return {
     title: trans.__('Stop the kernel of %1?', ownerName(first, trans)),
     body: (
@@ -65,18 +98,31 @@ function aboutKernel({ trans }: IContext, { first }: IHolding): IQuestion {
         <p>
           {first.idle_seconds ? (
             trans.__(
-              'It has been idle for %1.',
+              'It has run no cell for %1.',
               duration(first.idle_seconds, trans)
             )
           ) : (
             <strong>{trans.__('It is running a cell right now.')}</strong>
           )}
         </p>
+        {users.length > 1 && (
+          <p>{trans.__('It is shared by %1.', users.join(', '))}</p>
+        )}
         <p>
           {trans.__(
-            'All of its variables will be lost, including any model that you have not saved, and the jobs that it started will end. Its cells and their outputs stay.'
+            'All of its variables will be lost, including any model that you have not saved. Its cells and their outputs stay.'
           )}
         </p>
+        <p>
+          {jobs.size
+            ? trans.__('These jobs may be at work, and will end with it:')
+            : trans.__('Any job that it started will end with it.')}
+        </p>
+        {[...jobs].slice(0, NAMED_JOBS).map(command => (
+          <p key={command}>
+            <code>{printable(command)}</code>
+          </p>
+        ))}
       </>
     ),
     choices: [
@@ -98,7 +144,7 @@ function aboutProcess({ trans }: IContext, { first }: IHolding): IQuestion {
         </p>
         <p>
           {trans.__(
-            'It started %1. Whatever it has not saved will be lost, such as a model in training.',
+            'It started %1. Its workers end with it, and whatever it has not saved will be lost, such as a model in training.',
             age(started_at, trans)
           )}
         </p>
