@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-# The panel is built while pip installs, so a change to any of these installs again.
-INSTALL_INPUTS := pyproject.toml hatch_build.py $(wildcard jupyter-config/* labextension/*.json) \
+# The panel and the walker are built while pip installs, so changing these installs again.
+INSTALL_INPUTS := pyproject.toml hatch_build.py jupyter_gpuws/disk/_native.c \
+	$(wildcard jupyter-config/* labextension/*.json) \
 	$(shell find labextension/schema labextension/src labextension/style -type f)
 
 ifeq ($(shell id -u),0)

@@ -21,6 +21,34 @@ paths:
           description: The workspace
           content: { application/json: { schema: { $ref: "#/components/schemas/Workspace" } } }
         default: { $ref: "#/components/responses/Error" }
+  /disk-lists:
+    get:
+      summary: A folder's largest files, fullest folders and growth, from the latest scan (read)
+      parameters:
+        - { name: path, in: query, description: As for `disk`., schema: { type: string } }
+        - name: limit
+          in: query
+          description: The length of each list.
+          schema: { type: integer, minimum: 0, maximum: 1000, default: 20 }
+        - name: days
+          in: query
+          description: Compare with the latest scan this much older, or else the oldest that is kept.
+          schema: { type: number, minimum: 0, exclusiveMaximum: 100000, default: 1 }
+      responses:
+        "200":
+          description: The lists, each with the largest first. Partial while a first scan runs.
+          content: { application/json: { schema: { $ref: "#/components/schemas/DiskLists" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /disk-map:
+    get:
+      summary: A folder of the latest scan, nested, for a treemap (read)
+      parameters:
+        - { name: path, in: query, description: As for `disk`., schema: { type: string } }
+      responses:
+        "200":
+          description: Entries of at least 0.1% of the folder; at most 2000, and 32 levels deep
+          content: { application/json: { schema: { $ref: "#/components/schemas/MapNode" } } }
+        default: { $ref: "#/components/responses/Error" }
   /disk:
     get:
       summary: One folder or file of the latest scan; starts a scan if there is none (read)
@@ -55,6 +83,7 @@ paths:
               additionalProperties: false
               properties:
                 path: { type: string, description: Scan only the root that holds this path. }
+                quick: { type: boolean, description: Check only what changed since the last scan. }
       responses:
         "202": { $ref: "#/components/responses/Job" }
         default: { $ref: "#/components/responses/Error" }
@@ -349,6 +378,8 @@ components:
         files: { type: [integer, "null"], description: "All but folders, each inode once." }
         complete: { type: boolean, description: "False while a scan runs, or if the first was stopped." }
         scanned_at: { type: number }
+        approximate: { type: boolean, description: True after a quick refresh. }
+        walker: { enum: [native, python, null], description: Which one made the scan. }
         children: { type: array, items: { $ref: "#/components/schemas/DiskEntry" } }
         child_count: { type: integer }
         problems: { $ref: "#/components/schemas/Problems", description: The first 100. }
@@ -356,7 +387,52 @@ components:
         mounts: { type: array, items: { type: string }, description: Where the scan stopped. }
         limit: { $ref: "#/components/schemas/DiskLimit" }
         root: { type: string, description: REST only. }
-        scan: { $ref: "#/components/schemas/Job", description: REST only. The root's latest scan. }
+        scan:
+          description: REST only. The root's latest scan; null if the figures are from a kept one.
+          oneOf: [{ $ref: "#/components/schemas/Job" }, { type: "null" }]
+    DiskLists:
+      type: object
+      required: [path, largest_files, most_files, grown, grown_since]
+      properties:
+        path: { type: string }
+        largest_files:
+          type: array
+          items:
+            type: object
+            required: [path, bytes, modified_at]
+            properties:
+              path: { type: string }
+              bytes: { type: integer }
+              modified_at: { type: number }
+        most_files:
+          type: array
+          items:
+            type: object
+            required: [path, files, bytes]
+            properties:
+              path: { type: string }
+              files: { type: integer }
+              bytes: { type: integer }
+        grown:
+          type: array
+          items:
+            type: object
+            required: [path, bytes, grown_bytes]
+            properties:
+              path: { type: string }
+              bytes: { type: integer }
+              grown_bytes: { type: integer }
+        grown_since: { type: [number, "null"], description: The time of the scan compared against. }
+    MapNode:
+      type: object
+      required: [name, kind, bytes, files, environment, children]
+      properties:
+        name: { type: string }
+        kind: { $ref: "#/components/schemas/Kind" }
+        bytes: { type: [integer, "null"], description: Null if the scan does not know the folder. }
+        files: { type: [integer, "null"] }
+        environment: { type: boolean, description: It holds `pyvenv.cfg` or `conda-meta`. }
+        children: { type: array, items: { $ref: "#/components/schemas/MapNode" } }
     DiskEntry:
       type: object
       required: [name, kind, hidden, bytes, files]

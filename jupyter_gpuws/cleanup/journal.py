@@ -13,6 +13,7 @@ from itertools import islice
 from typing import Any
 
 from jupyter_gpuws.cleanup.types import CleanedItem, History, HistoryItem
+from jupyter_gpuws.host.state import state_folder
 
 VERSION = 1
 _LARGEST_BYTES = 512 * 1024
@@ -28,9 +29,7 @@ _FIELDS: dict[str, Any] = {
 
 
 def journal_folder() -> str:
-    state = os.environ.get("XDG_STATE_HOME", "")
-    state = state if os.path.isabs(state) else os.path.expanduser("~/.local/state")
-    return os.path.join(state, "jupyter-gpuws")
+    return state_folder()
 
 
 def record_deletion(outcome: CleanedItem, names: tuple[str, ...]) -> None:

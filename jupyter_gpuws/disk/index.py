@@ -1,91 +1,162 @@
-"""What runs in a scan's child process: it walks, keeps the tree, and answers questions about it."""
+"""What runs in a server's child: it walks, keeps the tree, and answers questions about it."""
 
-import os
+import threading
 import time
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from multiprocessing.connection import Connection
-from stat import S_ISDIR
+from typing import NamedTuple
 
-from jupyter_gpuws.disk.listing import Page, list_path, usage_of_file
-from jupyter_gpuws.disk.tree import Tree
-from jupyter_gpuws.disk.types import DiskUsage, ScanProgress
-from jupyter_gpuws.disk.walker import walk, walk_again
-from jupyter_gpuws.errors import NotFound, WorkspaceError
-from jupyter_gpuws.host.child import Task
-from jupyter_gpuws.host.paths import reason_of
+from jupyter_gpuws.disk.contents import Contents
+from jupyter_gpuws.disk.kept import keep, kept_times, kept_tree
+from jupyter_gpuws.disk.listing import Page, list_path
+from jupyter_gpuws.disk.lists import lists_of
+from jupyter_gpuws.disk.mapping import map_path
+from jupyter_gpuws.disk.summaries import summary_before
+from jupyter_gpuws.disk.survey import Steps, Survey
+from jupyter_gpuws.disk.tree import Facts, Tree
+from jupyter_gpuws.disk.types import DiskLists, DiskUsage, MapNode, ScanProgress
+from jupyter_gpuws.errors import WorkspaceError
 
-_SLICE_SECONDS = 0.02
+Places = list[Sequence[str]]
 
 
-def scan_once(path: str, page: Page, task: Task) -> DiskUsage:
-    """Scans and forgets. When stopped, gives what it has counted so far."""
-    path = os.path.realpath(path)
-    try:
-        if not S_ISDIR(os.stat(path).st_mode):
-            return usage_of_file(path, time.time())
-    except OSError as error:
-        raise NotFound(f"Cannot scan {path}: {reason_of(error)}.") from None
-    tree = Tree(path, time.time())
-    for _ in walk(tree):
-        task.report(lambda: _progress_of(tree))
-        if task.stopping:
-            break
-    return list_path(tree, (), page)
+class _Pass(NamedTuple):
+    survey: Survey
+    steps: Steps
+
+    def advance(self) -> bool:
+        """Whether it has ended."""
+        return next(self.steps, True) is True
 
 
 class Index:
     """During a rescan the last whole tree is shown, so figures do not drop to zero and climb."""
 
-    def __init__(self, path: str) -> None:
-        self._shown = self._newest = Tree(path, time.time())
-        self._scan: Iterator[None] | None = None
-        self._updates: deque[Iterator[None]] = deque()
+    def __init__(self, path: str, threads: int | None = None) -> None:
+        self._path, self._threads = path, threads
+        self._shown = Contents(Tree.unread(Facts(path, time.time(), 0, "")), threads)
+        self._scan: _Pass | None = None
+        self._update: _Pass | None = None
+        self._changed: Places = []  # since the shown tree was counted
+        self._missed: Places = []  # since the running scan began
+        self._kept_times: object = None
+        self._keeping: threading.Thread | None = None
 
-    def start_scan(self) -> None:
-        self._newest = Tree(self._shown.path, time.time())
-        if not self._shown.complete:
-            self._shown = self._newest
-        self._scan = walk(self._newest)
+    def has_scan(self) -> bool:
+        self._catch_up()
+        return self._shown.tree.facts.complete
+
+    def start_scan(self, quick: bool = False) -> None:
+        self.stop_scan()
+        has_scan = self.has_scan()
+        if not has_scan:
+            self._shown = Contents(Tree.unread(Facts(self._path, time.time(), 0, "")), None)
+        survey = Survey(self._path, self._threads)
+        steps = survey.refresh(self._shown.tree if quick and has_scan else None)
+        self._scan, self._missed = _Pass(survey, steps), []
 
     def stop_scan(self) -> None:
-        self._scan = None
-        self._newest = self._shown
+        if self._scan:
+            self._scan.steps.close()
+            self._contents()
+            self._scan = None
 
-    def update(self, parts: Sequence[str]) -> None:
-        """Counts one subfolder again, after something in it was deleted."""
-        if self._shown.complete:
-            self._updates.append(walk_again(self._shown, parts))
-        if self._scan or not self._shown.complete:  # it may already have counted what is now gone
+    def update(self, places: Sequence[Sequence[str]]) -> None:
+        """Makes the figures true again after something below these folders was deleted."""
+        if self.has_scan():
+            self._changed += places
+        elif not self._scan:
             self.start_scan()
+            return
+        if self._scan:  # it may already have counted what is now gone
+            self._missed += places
 
     def is_busy(self) -> bool:
-        return bool(self._scan or self._updates)
-
-    def progress(self) -> tuple[bool, ScanProgress]:
-        return self.is_busy(), _progress_of(self._newest)
+        return bool(self._scan) or self.is_updating()
 
     def is_updating(self) -> bool:
-        return bool(self._updates)
+        return bool(self._update or self._changed)
+
+    def progress(self) -> tuple[bool, ScanProgress]:
+        if self._scan:
+            return True, self._scan.survey.progress()
+        return self.is_busy(), ScanProgress(self._shown.tree.bytes[0], self._shown.tree.files[0])
 
     def list(self, parts: Sequence[str], page: Page) -> DiskUsage:
-        usage = list_path(self._shown, parts, page)
+        usage = list_path(self._contents(), parts, page)
         return replace(usage, complete=usage.complete and not self.is_busy())
 
+    def lists(self, parts: Sequence[str], top: int, days: float) -> DiskLists:
+        contents = self._contents()
+        earlier = summary_before(self._path, contents.tree.facts.scanned_at, days)
+        return lists_of(contents, parts, top, earlier)
+
+    def map(self, parts: Sequence[str]) -> MapNode:
+        return map_path(self._contents(), parts)
+
     def work(self) -> None:
-        until = time.monotonic() + _SLICE_SECONDS
-        for _ in self._updates[0] if self._updates else self._scan or ():
-            if time.monotonic() > until:
-                return
-        if self._updates:
-            self._updates.popleft()
-        else:
-            self._scan, self._shown = None, self._newest
+        """For a few milliseconds. A scan's threads go on while an update has the turn."""
+        if self._update:
+            if self._update.advance():
+                self._show(self._update.survey.tree)
+                self._update = None
+        elif self._changed:
+            self._update, self._changed = self._updating(self._shown.tree, self._changed), []
+        elif self._scan and self._scan.advance():
+            tree, self._scan = self._scan.survey.tree, None
+            if self._missed:
+                self._scan, self._missed = self._updating(tree, self._missed), []
+            else:
+                self._show(tree)
+
+    def finish_keeping(self) -> None:
+        if self._keeping:
+            self._keeping.join()
+
+    def _updating(self, tree: Tree, places: Places) -> _Pass:
+        survey = Survey(self._path, self._threads)
+        survey.tree = tree
+        return _Pass(survey, survey.update(tree, places))
+
+    def _contents(self) -> Contents:
+        if not self.has_scan() and self._scan:
+            so_far = self._scan.survey.so_far()
+            partial = Tree(so_far.facts._replace(complete=False), so_far.tables)
+            self._shown = Contents(partial, self._threads)
+        return self._shown
+
+    def _show(self, tree: Tree) -> None:
+        """It is kept on a thread, so that a slow home holds up no answer."""
+        earlier, before = self._shown.tree, self._keeping
+        self._shown = Contents(tree, self._threads)
+
+        def keep_in_turn() -> None:
+            if before:
+                before.join()
+            if self._shown.tree.tables is tree.tables:
+                keep(tree, earlier if earlier.facts.complete else None)
+
+        self._keeping = threading.Thread(target=keep_in_turn, daemon=True)
+        try:
+            self._keeping.start()
+        except RuntimeError:  # the user's limit on processes
+            self._keeping = before
+
+    def _catch_up(self) -> None:
+        """With what was kept before a restart, or since, by a command or another server."""
+        if self.is_busy() or (times := kept_times(self._path)) == self._kept_times:
+            return
+        self._kept_times, facts = times, self._shown.tree.facts
+        ours = facts.scanned_at, facts.changed_at
+        if times == ours or not (kept := kept_tree(self._path)):
+            return
+        if not facts.complete or (kept.facts.scanned_at, kept.facts.changed_at) > ours:
+            self._shown = Contents(kept, self._threads)
 
 
-def serve_index(path: str, connection: Connection) -> None:
-    index = Index(path)
+def serve_index(path: str, threads: int | None, connection: Connection) -> None:
+    index = Index(path, threads)
     while True:
         if index.is_busy() and not connection.poll():
             index.work()
@@ -95,7 +166,5 @@ def serve_index(path: str, connection: Connection) -> None:
             connection.send(question(index))
         except WorkspaceError as error:
             connection.send(error)
-
-
-def _progress_of(tree: Tree) -> ScanProgress:
-    return ScanProgress(tree.root.bytes, tree.root.files)
+        if index.is_busy():  # questions without end must not starve the work
+            index.work()

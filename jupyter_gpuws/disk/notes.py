@@ -3,7 +3,7 @@
 import os
 import re
 
-from jupyter_gpuws.disk.tree import Folder
+from jupyter_gpuws.disk.tree import Tree
 from jupyter_gpuws.host.paths import is_within
 
 _IN_HOME = {
@@ -61,14 +61,15 @@ _MOSTLY = {
 }
 
 
-def note_for(path: str, folder: Folder, home: str) -> str | None:
+def note_for(path: str, tree: Tree, folder: int, home: str) -> str | None:
     if path != home and is_within(path, home):
         relative = os.path.relpath(path, home)
         for inner, label in _MOSTLY.items():
             if inner.startswith(relative + "/"):
-                found = folder.find(inner.removeprefix(relative + "/").split("/"))
-                if found and found.bytes * 2 > folder.bytes:
+                found = tree.find(inner.removeprefix(relative + "/").split("/"), folder)
+                if found and tree.bytes[found] * 2 > tree.bytes[folder]:
                     return f"mostly {label}"
         if relative in _IN_HOME:
             return _IN_HOME[relative]
-    return next((note for name, note in _ANYWHERE.items() if re.fullmatch(name, folder.name)), None)
+    name = os.path.basename(path)
+    return next((note for shape, note in _ANYWHERE.items() if re.fullmatch(shape, name)), None)

@@ -1,6 +1,6 @@
 """The parent's handle on one root's index.
 
-The tree stays in the child: only a page at a time crosses over, and nothing is written to disk.
+The tree stays in the child: only a page at a time crosses over.
 """
 
 import threading
@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 
 from jupyter_gpuws.disk.index import Index, serve_index
 from jupyter_gpuws.disk.listing import Page
-from jupyter_gpuws.disk.types import DiskUsage, ScanProgress
+from jupyter_gpuws.disk.types import DiskLists, DiskUsage, MapNode, ScanProgress
 from jupyter_gpuws.errors import Unresponsive
 from jupyter_gpuws.host.child import Child
 
@@ -23,20 +23,23 @@ _ANSWER_SECONDS = 2.0
 class Scanner:
     """Every method blocks, and may be called from any thread."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, threads: int | None) -> None:
         self.root = root
-        self._child = Child(partial(serve_index, root))
+        self._child = Child(partial(serve_index, root, threads))
         self._turn = threading.Lock()
         self._answer_owed = False
 
-    def start_scan(self) -> None:
-        self._ask(Index.start_scan, _ANSWER_SECONDS)
+    def has_scan(self) -> bool:
+        return self._ask(Index.has_scan, _LISTING_SECONDS)
+
+    def start_scan(self, quick: bool) -> None:
+        self._ask(partial(Index.start_scan, quick=quick), _ANSWER_SECONDS)
 
     def stop_scan(self) -> None:
         self._ask(Index.stop_scan, _ANSWER_SECONDS)
 
-    def update(self, parts: Sequence[str]) -> None:
-        self._ask(partial(Index.update, parts=parts), _LISTING_SECONDS)
+    def update(self, places: Sequence[Sequence[str]]) -> None:
+        self._ask(partial(Index.update, places=places), _LISTING_SECONDS)
 
     def is_updating(self) -> bool:
         return self._ask(Index.is_updating, _ANSWER_SECONDS)
@@ -47,6 +50,15 @@ class Scanner:
 
     def list(self, parts: Sequence[str], page: Page) -> DiskUsage:
         return self._ask(partial(Index.list, parts=parts, page=page), _LISTING_SECONDS)
+
+    def lists(self, parts: Sequence[str], top: int, days: float) -> DiskLists:
+        return self._ask(partial(Index.lists, parts=parts, top=top, days=days), _LISTING_SECONDS)
+
+    def map(self, parts: Sequence[str]) -> MapNode:
+        return self._ask(partial(Index.map, parts=parts), _LISTING_SECONDS)
+
+    def finish_keeping(self) -> None:
+        self._ask(Index.finish_keeping, _ANSWER_SECONDS)
 
     def is_alive(self) -> bool:
         return self._child.is_alive()

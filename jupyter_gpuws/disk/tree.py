@@ -1,100 +1,197 @@
-"""A scan's memory: one node a folder. Files are listed on demand, which keeps it small."""
+"""A scan's memory: three flat tables, which both walkers fill and which are stored as they are.
+
+`rows` has a row of 64-bit numbers for each folder, large file, mount and problem. Other files are
+listed on demand, which keeps it small. Row 0 is the root, so 0 also ends a chain of children. A
+parent comes before its children, and a folder's figures cover everything below it.
+
+`names` holds the rows' names, each ended by a NUL. `links` holds pairs: the inode of a file with
+several names, and the next pair that is counted in the same folder.
+"""
 
 from __future__ import annotations
 
+import os
+import sys
+from array import array
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
-from jupyter_gpuws.host.paths import Problem, is_within
+from jupyter_gpuws.host.paths import Problem, reason_of
 
 BLOCK_BYTES = 512
-_KEPT_PROBLEMS = 10_000
+INODE_BITS = 2**63 - 1
+FIRST_FLOOR = 256 * 1024
+
+# The columns, as `Row` in _native.c has them. STAMP is a folder's ctime, a file's mtime or a
+# problem's errno. From LOWEST to HIGHEST lie the inodes that a folder names and another counts.
+PARENT, NAME, CHILD, SIBLING, FLAGS, INODE, STAMP = range(7)
+BYTES, APPARENT, HIDDEN, FILES, LINK, LOWEST, HIGHEST = range(7, 14)
+WIDTH = 14
+
+FOLDER, LARGE_FILE, MOUNT, PROBLEM, DROPPED = range(5)
+KIND, DOTTED, ENVIRONMENT, UNREAD = 0xFF, 0x100, 0x200, 0x400
+NO_INODE = -1
+
+_WIDE = 256
 
 
-class Folder:
-    """Totals cover everything below, and are right at every step of a walk."""
+class Tables(NamedTuple):
+    """Every file of at least `floor` bytes has a row."""
 
-    __slots__ = (
-        "apparent_bytes",
-        "bytes",
-        "children",
-        "files",
-        "has_uncounted_links",
-        "hidden_bytes",
-        "name",
-        "parent",
-    )
-
-    def __init__(self, name: str, parent: Folder | None) -> None:
-        self.name = name
-        self.parent = parent
-        self.children: dict[str, Folder] = {}
-        self.bytes = self.apparent_bytes = self.hidden_bytes = self.files = 0
-        self.has_uncounted_links = False
-        if parent:
-            parent.children[name] = self
-
-    def add(self, size: int, apparent: int, hidden: int, files: int) -> None:
-        folder: Folder | None = self
-        while folder:
-            folder.bytes += size
-            folder.apparent_bytes += apparent
-            folder.hidden_bytes += hidden
-            folder.files += files
-            if folder.name.startswith("."):
-                hidden = size
-            folder = folder.parent
-
-    def detach(self) -> None:
-        self.add(-self.bytes, -self.apparent_bytes, -self.hidden_bytes, -self.files)
-        if self.parent:
-            del self.parent.children[self.name]
-
-    def find(self, parts: Iterable[str]) -> Folder | None:
-        folder = self
-        for part in parts:
-            if part not in folder.children:
-                return None
-            folder = folder.children[part]
-        return folder
-
-    def parts(self) -> list[str]:
-        names = []
-        folder = self
-        while folder.parent:
-            names.append(folder.name)
-            folder = folder.parent
-        return names[::-1]
-
-    def all_folders(self) -> Iterator[Folder]:
-        pending = [self]
-        while pending:
-            folder = pending.pop()
-            yield folder
-            pending.extend(folder.children.values())
+    rows: bytearray
+    names: bytearray
+    links: bytearray
+    floor: int
 
 
-@dataclass
-class Tree:
+class Facts(NamedTuple):
+    """`changed_at` also moves with an update, so it says which of two trees is the later."""
+
     path: str
     scanned_at: float
-    root: Folder = field(default_factory=lambda: Folder("", None))
+    changed_at: float
+    walker: str
     complete: bool = False
-    counted_links: dict[int, Folder] = field(default_factory=dict)
-    mounts: list[str] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    approximate: bool = False
 
-    def report(self, path: str, reason: str) -> None:
-        if len(self.problems) < _KEPT_PROBLEMS:
-            self.problems.append(Problem(path, reason))
 
-    def forget(self, folder: Folder, path: str) -> set[int]:
-        """Drops a subtree. Returns the hard-linked inodes that it had counted."""
-        folder.detach()
-        self.mounts = [mount for mount in self.mounts if not is_within(mount, path)]
-        self.problems = [problem for problem in self.problems if not is_within(problem.path, path)]
-        dropped = set(folder.all_folders())
-        inodes = {inode for inode, owner in self.counted_links.items() if owner in dropped}
-        for inode in inodes:
-            del self.counted_links[inode]
-        return inodes
+class Tree:
+    """Only a copy that nobody is shown yet is ever edited."""
+
+    def __init__(self, facts: Facts, tables: Tables) -> None:
+        self.facts, self.tables = facts, tables
+        self.path = facts.path
+        cells = self.cells = memoryview(tables.rows).cast("q")
+        self.parent, self.flags = cells[PARENT::WIDTH], cells[FLAGS::WIDTH]
+        self.child, self.sibling = cells[CHILD::WIDTH], cells[SIBLING::WIDTH]
+        self.inode, self.stamp = cells[INODE::WIDTH], cells[STAMP::WIDTH]
+        self.bytes, self.apparent = cells[BYTES::WIDTH], cells[APPARENT::WIDTH]
+        self.hidden, self.files = cells[HIDDEN::WIDTH], cells[FILES::WIDTH]
+        self.lowest, self.highest = cells[LOWEST::WIDTH], cells[HIGHEST::WIDTH]
+        self.link, self.links = cells[LINK::WIDTH], memoryview(tables.links).cast("q")
+        self._wide_folders: dict[int, dict[str, int]] = {}
+
+    @staticmethod
+    def unread(facts: Facts) -> Tree:
+        root = array("q", [0] * WIDTH)
+        root[FLAGS] = FOLDER | UNREAD
+        no_link = array("q", [NO_INODE, 0])
+        return Tree(facts, Tables(bytearray(root), bytearray(1), bytearray(no_link), FIRST_FLOOR))
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    def copy(self) -> Tree:
+        rows, names, links, floor = self.tables
+        return Tree(self.facts, Tables(rows[:], names, links[:], floor))
+
+    def kind(self, row: int) -> int:
+        return self.flags[row] & KIND
+
+    def name(self, row: int) -> str:
+        start, names = self.cells[row * WIDTH + NAME], self.tables.names
+        return names[start : names.index(0, start)].decode(
+            sys.getfilesystemencoding(), "surrogateescape"
+        )
+
+    def parts(self, row: int) -> list[str]:
+        names = []
+        while row:
+            names.append(self.name(row))
+            row = self.parent[row]
+        return [name for name in reversed(names) if name]  # a folder's own problem has none
+
+    def path_of(self, row: int) -> str:
+        relative = "/".join(self.parts(row))
+        return os.path.join(self.path, relative) if relative else self.path
+
+    def children(self, folder: int) -> Iterator[int]:
+        row, sibling = self.child[folder], self.sibling
+        while row:
+            yield row
+            row = sibling[row]
+
+    def subfolders(self, folder: int) -> list[int]:
+        flags = self.flags
+        return [row for row in self.children(folder) if flags[row] & KIND == FOLDER]
+
+    def named_subfolders(self, folder: int) -> dict[str, int]:
+        if (named := self._wide_folders.get(folder)) is None:
+            named = {self.name(row): row for row in self.subfolders(folder)}
+            if len(named) > _WIDE:
+                self._wide_folders[folder] = named
+        return named
+
+    def nearest(self, parts: Iterable[str], folder: int = 0) -> tuple[int, bool]:
+        """The last known folder on the way, and whether that is the whole way."""
+        for part in parts:
+            if (below := self.named_subfolders(folder).get(part)) is None:
+                return folder, False
+            folder = below
+        return folder, True
+
+    def find(self, parts: Iterable[str], folder: int = 0) -> int | None:
+        folder, is_found = self.nearest(parts, folder)
+        return folder if is_found else None
+
+    def below(self, folder: int) -> list[int]:
+        """The folder's row, and all rows under it."""
+        rows = [folder]
+        for row in rows:
+            if self.child[row]:
+                rows.extend(self.children(row))
+        return rows
+
+    def link_pairs(self, folder: int) -> Iterator[int]:
+        pair = self.link[folder]
+        while pair:
+            yield pair
+            pair = self.links[2 * pair + 1]
+
+    def rows_of(self, kind: int) -> Iterator[int]:
+        row, kinds = 0, self.kinds
+        while (row := kinds.find(kind, row + 1)) > 0:
+            yield row
+
+    @cached_property
+    def kinds(self) -> bytearray:
+        lowest_byte = FLAGS * 8 + (0 if sys.byteorder == "little" else 7)
+        return self.tables.rows[lowest_byte :: WIDTH * 8]
+
+    @cached_property
+    def mounts(self) -> list[str]:
+        return sorted(map(self.path_of, self.rows_of(MOUNT)))
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        return [
+            Problem(self.path_of(row), reason_of(OSError(0, os.strerror(self.stamp[row]))))
+            for row in self.rows_of(PROBLEM)
+        ]
+
+    @cached_property
+    def large_files(self) -> list[int]:
+        """The largest first."""
+        return sorted(self.rows_of(LARGE_FILE), key=self.bytes.__getitem__, reverse=True)
+
+
+def wrapped(number: int) -> int:
+    """Into 64 bits, as in C: a sparse file may claim any length, and a file any date."""
+    return (number + 2**63) % 2**64 - 2**63
+
+
+def add_upwards(
+    cells: array[int] | memoryview, row: int, size: int, apparent: int, hidden: int, files: int
+) -> None:
+    while True:
+        at = row * WIDTH
+        cells[at + BYTES] += size
+        cells[at + APPARENT] = wrapped(cells[at + APPARENT] + apparent)
+        cells[at + HIDDEN] += hidden
+        cells[at + FILES] += files
+        if not row:
+            return
+        if cells[at + FLAGS] & DOTTED:
+            hidden = size
+        row = cells[at + PARENT]

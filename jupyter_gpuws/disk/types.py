@@ -63,9 +63,55 @@ class DiskUsage:
     problem_count: int
     mounts: tuple[str, ...]
     limit: DiskLimit
+    approximate: bool = False
+    walker: str | None = None
 
 
 @dataclass(frozen=True)
 class ScanProgress:
     bytes: int
     files: int
+
+
+@dataclass(frozen=True)
+class LargeFile:
+    path: str
+    bytes: int
+    modified_at: float
+
+
+@dataclass(frozen=True)
+class CrowdedFolder:
+    path: str
+    files: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class GrownFolder:
+    path: str
+    bytes: int
+    grown_bytes: int
+
+
+@dataclass(frozen=True)
+class DiskLists:
+    """`grown_since` is the time of the scan compared against, or None if there is none."""
+
+    path: str
+    largest_files: tuple[LargeFile, ...]
+    most_files: tuple[CrowdedFolder, ...]
+    grown: tuple[GrownFolder, ...]
+    grown_since: float | None
+
+
+@dataclass(frozen=True)
+class MapNode:
+    """What `children` leave of `bytes` is in entries too small to draw."""
+
+    name: str
+    kind: Kind
+    bytes: int | None
+    files: int | None
+    environment: bool = False
+    children: tuple[MapNode, ...] = ()

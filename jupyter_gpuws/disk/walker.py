@@ -1,135 +1,296 @@
-"""Fills a tree by the rules of `du -x`. It yields often, so its caller can answer questions."""
+"""Reads folders into a tree by the rules of `du -x`, on as many threads as call `work`.
 
+This is the reference: _native.c does the same, step for step. A thread holds one folder open. It
+takes a batch of names, and offers the rest of the folder to idle threads while it looks them up.
+"""
+
+from __future__ import annotations
+
+import errno
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from stat import S_ISDIR
+import sys
+import threading
+from array import array
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 
-from jupyter_gpuws.disk.tree import BLOCK_BYTES, Folder, Tree
-from jupyter_gpuws.host.cursor import Cursor
-from jupyter_gpuws.host.paths import reason_of
+from jupyter_gpuws.disk import tree as t
+from jupyter_gpuws.disk.ground import Ground
+from jupyter_gpuws.disk.tree import BLOCK_BYTES, INODE_BITS, WIDTH, Tables, Tree
 
-_ENTRIES_PER_STEP = 256
+_BATCH = 32
+_KEPT_PROBLEMS = 10_000
+# The floor doubles after so many, which bounds the rows that large files take.
+_FILES_PER_FLOOR = 4096
+_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+_TYPE, _DIRECTORY = 0o170000, 0o040000
+_IS_MOUNT = -1
+_ENCODING = sys.getfilesystemencoding()
 
-_Subfolders = list[tuple[str, os.stat_result]]
-
-
-def walk(tree: Tree) -> Iterator[None]:
-    try:
-        with Cursor(tree.path) as cursor:
-            _count_folder(tree.root, cursor.status)
-            yield from _walk_below(tree, tree.root, cursor)
-    except OSError as error:
-        tree.report(tree.path, reason_of(error))
-    tree.complete = True
-
-
-def walk_again(tree: Tree, parts: Sequence[str]) -> Iterator[None]:
-    """Brings one subfolder up to date. `parts` leads to it from the tree's root."""
-    parent, depth = tree.root, 0
-    while depth < len(parts) - 1 and parts[depth] in parent.children:
-        parent, depth = parent.children[parts[depth]], depth + 1
-    name, path = parts[depth], os.path.join(tree.path, *parts[: depth + 1])
-    released = tree.forget(parent.children[name], path) if name in parent.children else set()
-    with suppress(OSError), Cursor(tree.path) as cursor:  # if it is gone, it stays forgotten
-        device = cursor.status.st_dev
-        with cursor.inside(parts[: depth + 1]):
-            if cursor.status.st_dev == device:
-                folder = Folder(name, parent)
-                _count_folder(folder, cursor.status)
-                yield from _walk_below(tree, folder, cursor)
-    if released := released - tree.counted_links.keys():
-        yield from _count_surviving_links(tree, released)
+_Found = list[tuple[str, os.stat_result]]
+_Failed = list[tuple[str, int]]
 
 
-def _walk_below(tree: Tree, top: Folder, cursor: Cursor) -> Iterator[None]:
-    subfolders: _Subfolders = []
-    yield from _read_folder(tree, top, cursor, subfolders)
-    stack = [(top, subfolders)]
-    ancestors = {cursor.status.st_ino}
-    while True:
-        parent, pending = stack[-1]
-        if not pending:
-            stack.pop()
-            if not stack:
-                return
-            ancestors.discard(cursor.status.st_ino)
-            cursor.leave()
-            continue
-        name, status = pending.pop()
-        if status.st_ino in ancestors:  # a bind mount of a folder above
-            tree.mounts.append(cursor.path(name))
-            continue
-        folder = Folder(name, parent)
-        _count_folder(folder, status)
+class _Reading:
+    """An open folder. Whoever takes it off the list of offers may read its next names."""
+
+    __slots__ = ("descriptor", "entries", "inode", "path", "row", "users")
+    entries: Iterator[os.DirEntry[str]]
+
+    def __init__(self, row: int, path: str, inode: int) -> None:
+        self.row, self.path, self.inode = row, path, inode
+        self.descriptor, self.users = -1, 1
+
+    def close(self) -> None:
+        if hasattr(self, "entries"):
+            self.entries.close()  # type: ignore[attr-defined]
+        if self.descriptor >= 0:
+            os.close(self.descriptor)
+
+
+class PythonWalker:
+    """Reads the folders in `starts`, and those below them whose inodes are not `known`."""
+
+    def __init__(
+        self, ground: Ground, tree: Tree, starts: Sequence[int], known: Collection[int]
+    ) -> None:
+        self._ground, self._known = ground, set(known)
+        self._device = ground.status.st_dev
+        self._with_mounts = {os.path.dirname(mount) for mount in ground.mounts}
+        self._cells, self._links = array("q", tree.tables.rows), array("q", tree.tables.links)
+        self._names, self._floor = tree.tables.names[:], tree.tables.floor
+        self._seen = set(self._links[::2])
+        self._first_new = len(tree)
+        self._pending = [(row, "/".join((".", *tree.parts(row)))) for row in starts]
+        self._offers: list[_Reading] = []
+        self._lock = threading.Lock()
+        self._wake = threading.Condition(self._lock)
+        self._busy = self._waiting = self._entries = self._large_files = self._problems = 0
+        self._bytes, self._files = tree.bytes[0], tree.files[0]
+        self._is_over = False
+
+    def work(self, steps: int) -> bool:
+        """Takes about so many batches. Returns whether there are more."""
+        own = None
+        while steps > 0 or own:
+            steps -= 1
+            with self._lock:
+                if not (reading := self._take(own)):
+                    break
+                self._busy += 1
+            found, failed = self._read(reading)
+            with self._lock:
+                self._count(reading, found, failed)
+                self._busy -= 1
+                reading.users -= 1
+                own = reading if reading in self._offers else None
+                is_finished = not (own or reading.users)
+                if self._waiting:
+                    self._wake.notify(len(self._pending))
+            if is_finished:
+                reading.close()
+        if self._is_over or self._has_run_out():
+            self.stop()
+        return not self._is_over
+
+    def stop(self) -> None:
+        with self._lock:
+            self._is_over = True
+            self._wake.notify_all()
+            offers, self._offers = self._offers, []
+            unused = [reading for reading in offers if not reading.users]
+        for reading in unused:
+            reading.close()
+
+    def progress(self) -> tuple[int, int, int]:
+        """Entries looked at, and the tree's bytes and files."""
+        return self._entries, self._bytes, self._files
+
+    def tables(self) -> Tables:
+        """New rows hold only their own figures until now: one pass is cheaper than many climbs."""
+        with self._lock:
+            tables = Tables(
+                bytearray(self._cells), self._names[:], bytearray(self._links), self._floor
+            )
+        tree = Tree(t.Facts("", 0, 0, ""), tables)
+        sizes, apparent, hidden, files = tree.bytes, tree.apparent, tree.hidden, tree.files
+        rows = range(len(tree) - 1, self._first_new - 1, -1)
+        for row, parent, flags in zip(rows, tree.parent[::-1], tree.flags[::-1], strict=False):
+            if flags & t.KIND == t.FOLDER:
+                size = sizes[row]
+                unseen = size if flags & t.DOTTED else hidden[row]
+                if parent < self._first_new:
+                    t.add_upwards(tree.cells, parent, size, apparent[row], unseen, files[row])
+                    continue
+                sizes[parent] += size
+                apparent[parent] = t.wrapped(apparent[parent] + apparent[row])
+                hidden[parent] += unseen
+                files[parent] += files[row]
+        return tables
+
+    def _has_run_out(self) -> bool:
+        with self._lock:
+            return not (self._busy or self._pending or self._offers)
+
+    def _take(self, own: _Reading | None) -> _Reading | None:
+        """More of our own folder; else a new one; else a share of another thread's."""
+        while not (self._pending or self._offers or self._is_over) and self._busy:
+            self._waiting += 1
+            self._wake.wait()
+            self._waiting -= 1
+        if self._is_over:
+            return None
+        if own is None or own not in self._offers:
+            if self._pending:
+                row, path = self._pending.pop()
+                return _Reading(row, path, self._cells[row * WIDTH + t.INODE])
+            if not self._offers:
+                return None
+            own = self._offers[-1]
+        self._offers.remove(own)
+        own.users += 1
+        return own
+
+    def _open(self, reading: _Reading) -> int:
+        """The inode shows that no symlink on the way has led elsewhere."""
+        reading.descriptor = self._ground.open(reading.path)
+        status = os.fstat(reading.descriptor)
+        if status.st_dev != self._device:
+            return _IS_MOUNT
+        if status.st_ino & INODE_BITS != reading.inode:
+            return errno.ESTALE
+        reading.entries = os.scandir(reading.descriptor)
+        return 0
+
+    def _read(self, reading: _Reading) -> tuple[_Found, _Failed]:
+        """The folder's own failure has no name."""
+        batch: list[os.DirEntry[str]] = []
+        failed: _Failed = []
         try:
-            cursor.enter(name)
+            if reading.descriptor < 0 and (code := self._open(reading)):
+                return [], [("", code)]
+            batch.extend(islice(reading.entries, _BATCH))
         except OSError as error:
-            tree.report(cursor.path(name), reason_of(error))
-            continue
-        if cursor.status.st_dev != status.st_dev:  # an automounter answered our open
-            tree.mounts.append(cursor.path())
-            folder.detach()
-            cursor.leave()
-            continue
-        ancestors.add(status.st_ino)
-        subfolders = []
-        yield from _read_folder(tree, folder, cursor, subfolders)
-        stack.append((folder, subfolders))
+            failed.append(("", error.errno or errno.EIO))
+        if len(batch) == _BATCH:
+            with self._lock:
+                self._offers.append(reading)
+                if self._waiting:
+                    self._wake.notify()
+        if reading.path in self._with_mounts:
+            mounts = [e for e in batch if f"{reading.path}/{e.name}" in self._ground.mounts]
+            failed += [(entry.name, _IS_MOUNT) for entry in mounts]
+            batch = [entry for entry in batch if entry not in mounts]
+        found = []
+        for entry in batch:
+            try:
+                found.append((entry.name, entry.stat(follow_symlinks=False)))
+            except OSError as error:
+                failed.append((entry.name, error.errno or errno.EIO))
+        return found, failed
 
-
-def _read_folder(
-    tree: Tree, folder: Folder, cursor: Cursor, subfolders: _Subfolders
-) -> Iterator[None]:
-    device, links = cursor.status.st_dev, tree.counted_links
-    blocks = apparent = hidden = files = 0
-    try:
-        with os.scandir(cursor.descriptor) as entries:
-            for count, entry in enumerate(entries, 1):
-                if count % _ENTRIES_PER_STEP == 0:
-                    folder.add(blocks * BLOCK_BYTES, apparent, hidden * BLOCK_BYTES, files)
-                    blocks = apparent = hidden = files = 0
-                    yield
-                try:
-                    status = entry.stat(follow_symlinks=False)
-                except OSError as error:
-                    tree.report(cursor.path(entry.name), reason_of(error))
+    def _count(self, reading: _Reading, found: _Found, failed: _Failed) -> None:
+        folder, cells, seen, device = reading.row, self._cells, self._seen, self._device
+        at = folder * WIDTH
+        cells[at + t.FLAGS] &= ~t.UNREAD
+        blocks = apparent = hidden = files = 0
+        floor = self._floor // BLOCK_BYTES
+        elsewhere = []
+        for name, status in found:
+            if name in _ENVIRONMENT_MARKS:
+                cells[at + t.FLAGS] |= t.ENVIRONMENT
+            if status.st_dev != device:
+                self._add_row(folder, name, t.MOUNT)
+                continue
+            if status.st_mode & _TYPE == _DIRECTORY:
+                self._add_folder(reading, name, status)
+                continue
+            if status.st_nlink > 1:
+                inode = status.st_ino & INODE_BITS
+                if inode in seen:
+                    elsewhere.append(inode)
                     continue
-                if status.st_dev != device:
-                    tree.mounts.append(cursor.path(entry.name))
-                    continue
-                if S_ISDIR(status.st_mode):
-                    subfolders.append((entry.name, status))
-                    continue
-                if status.st_nlink > 1:
-                    if status.st_ino in links:
-                        folder.has_uncounted_links = True
-                        continue
-                    links[status.st_ino] = folder
-                blocks += status.st_blocks
-                apparent += status.st_size
-                files += 1
-                if entry.name[0] == ".":
-                    hidden += status.st_blocks
-    except OSError as error:
-        tree.report(cursor.path(), reason_of(error))
-    folder.add(blocks * BLOCK_BYTES, apparent, hidden * BLOCK_BYTES, files)
-    yield
+                seen.add(inode)
+                self._links.extend((inode, cells[at + t.LINK]))
+                cells[at + t.LINK] = len(self._links) // 2 - 1
+            files += 1
+            apparent += status.st_size
+            if size := status.st_blocks:
+                blocks += size
+                if name[0] == ".":
+                    hidden += size
+                if size >= floor:
+                    self._add_large_file(folder, name, status)
+        if elsewhere:
+            if cells[at + t.HIGHEST]:
+                elsewhere += cells[at + t.LOWEST], cells[at + t.HIGHEST]
+            cells[at + t.LOWEST], cells[at + t.HIGHEST] = min(elsewhere), max(elsewhere)
+        for name, code in failed:
+            self._add_failure(folder, name, code)
+        size, hidden = blocks * BLOCK_BYTES, hidden * BLOCK_BYTES
+        if folder < self._first_new:
+            t.add_upwards(cells, folder, size, apparent, hidden, files)
+        else:
+            cells[at + t.FILES] += files
+            if apparent or size:
+                cells[at + t.BYTES] += size
+                cells[at + t.APPARENT] = t.wrapped(cells[at + t.APPARENT] + apparent)
+                cells[at + t.HIDDEN] += hidden
+        self._entries += len(found) + 1
+        self._bytes += size
+        self._files += files
 
+    def _add_folder(self, parent: _Reading, name: str, status: os.stat_result) -> None:
+        inode, size = status.st_ino & INODE_BITS, status.st_blocks * BLOCK_BYTES
+        if self._ground.may_loop and self._is_above(parent.row, inode):
+            self._add_row(parent.row, name, t.MOUNT)
+        elif inode not in self._known:
+            stamp = status.st_ctime_ns if status.st_ctime_ns < self._ground.settled_before else 0
+            row = self._add_row(parent.row, name, t.UNREAD, inode, stamp, size, status.st_size)
+            self._pending.append((row, f"{parent.path}/{name}"))
+            self._bytes += size
 
-def _count_folder(folder: Folder, status: os.stat_result) -> None:
-    folder.add(status.st_blocks * BLOCK_BYTES, status.st_size, 0, 0)
+    def _is_above(self, row: int, inode: int) -> bool:
+        while row and self._cells[row * WIDTH + t.INODE] != inode:
+            row = self._cells[row * WIDTH + t.PARENT]
+        return self._cells[row * WIDTH + t.INODE] == inode
 
+    def _add_large_file(self, folder: int, name: str, status: os.stat_result) -> None:
+        inode, size = status.st_ino & INODE_BITS, status.st_blocks * BLOCK_BYTES
+        stamp = t.wrapped(status.st_mtime_ns)
+        self._add_row(folder, name, t.LARGE_FILE, inode, stamp, size, status.st_size, 1)
+        self._large_files += 1
+        if self._large_files % _FILES_PER_FLOOR == 0:
+            self._floor *= 2
 
-def _count_surviving_links(tree: Tree, inodes: set[int]) -> Iterator[None]:
-    """A file that lost its counted name still takes space if it has another."""
-    for folder in [each for each in tree.root.all_folders() if each.has_uncounted_links]:
-        with suppress(OSError), Cursor(tree.path) as cursor, cursor.inside(folder.parts()):
-            for name in cursor.names():
-                status = cursor.lstat(name)
-                if status.st_ino in inodes and not S_ISDIR(status.st_mode):
-                    inodes.remove(status.st_ino)
-                    tree.counted_links[status.st_ino] = folder
-                    size = status.st_blocks * BLOCK_BYTES
-                    folder.add(size, status.st_size, size if name[0] == "." else 0, 1)
-        yield
+    def _add_failure(self, folder: int, name: str, code: int) -> None:
+        if code != _IS_MOUNT:
+            self._problems += 1
+            if self._problems <= _KEPT_PROBLEMS:
+                self._add_row(folder, name, t.PROBLEM, stamp=code)
+        elif name:
+            self._add_row(folder, name, t.MOUNT)
+        else:  # an automounter answered our open
+            self._cells[folder * WIDTH + t.FLAGS] |= t.MOUNT
+            self._bytes -= self._cells[folder * WIDTH + t.BYTES]
+
+    def _add_row(
+        self,
+        parent: int,
+        name: str,
+        flags: int,
+        inode: int = 0,
+        stamp: int = 0,
+        size: int = 0,
+        apparent: int = 0,
+        files: int = 0,
+    ) -> int:
+        cells, first_child = self._cells, parent * WIDTH + t.CHILD
+        row, sibling = len(cells) // WIDTH, cells[first_child]
+        if name[:1] == ".":
+            flags |= t.DOTTED
+        place = [parent, len(self._names), 0, sibling]
+        cells.fromlist([*place, flags, inode, stamp, size, apparent, 0, files, 0, 0, 0])
+        self._names += name.encode(_ENCODING, "surrogateescape") + b"\0"
+        cells[first_child] = row
+        return row

@@ -10,9 +10,15 @@ from jupyter_gpuws.render.words import counted, short_path
 
 _NAMED = 5
 _COLUMNS = (Column("", "figure"), Column("", "code"), Column(""))
+_APPROXIMATE = "Approximate: a quick refresh misses small files that grew, and new hard links."
+_WALKERS = {
+    "native": "Scanned by the native walker.",
+    "python": "Scanned by the Python walker. Installed with a C compiler, scans are faster.",
+}
 
 
-def describe_disk(usage: DiskUsage) -> Document:
+def describe_disk(usage: DiskUsage, lists: Document | None = None) -> Document:
+    """`lists` take the place of the folder's entries."""
     total = f"{size(usage.bytes)} in {short_path(usage.path)}"
     facts = [counted(usage.files or 0, "file")]
     if usage.hidden_bytes:
@@ -20,7 +26,11 @@ def describe_disk(usage: DiskUsage) -> Document:
     document: Document = [Heading(total, ", ".join(facts)), describe_limit(usage.limit)]
     if not usage.complete:
         document.append(Line("The scan was stopped: these figures are too low.", "warning"))
-    if rows := list(_rows(usage.children, usage.child_count, usage.bytes or 1, 0)):
+    if usage.approximate:
+        document.append(Line(_APPROXIMATE, "quiet"))
+    if lists is not None:
+        document += lists
+    elif rows := list(_rows(usage.children, usage.child_count, usage.bytes or 1, 0)):
         document.append(Table(_COLUMNS, rows))
     if usage.mounts:
         names = ", ".join(map(short_path, usage.mounts[:_NAMED]))
@@ -33,6 +43,10 @@ def describe_disk(usage: DiskUsage) -> Document:
     if usage.problem_count > _NAMED:
         document.append(Line(f"{usage.problem_count - _NAMED:,} more were not counted.", "warning"))
     return document
+
+
+def describe_walker(usage: DiskUsage) -> Document:
+    return [Line(_WALKERS[usage.walker], "quiet")] if usage.walker in _WALKERS else []
 
 
 def _rows(entries: Sequence[DiskEntry], count: int, total: int, indent: int) -> Iterator[Row]:

@@ -24,11 +24,29 @@ class DiskHandler(Handler):
         self.reply(await self.service.scans.list(self.path_argument(), *self.page_arguments()))
 
 
+class DiskListsHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        top, days = self.number_argument("limit", 20, 1000), self.days_argument("days")
+        self.reply(
+            await self.service.scans.lists(self.path_argument(), top, 1 if days is None else days)
+        )
+
+
+class DiskMapHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        self.reply(await self.service.scans.map(self.path_argument()))
+
+
 class ScansHandler(Handler):
     @web.authenticated
     @authorized_to("read")
     async def post(self) -> None:
-        job = await self.service.rescan(self.body(path=str).get("path"))
+        body = self.body(path=str, quick=bool)
+        job = await self.service.rescan(body.get("path"), body.get("quick", False))
         self.reply(job.describe(), 202)
 
 
@@ -195,6 +213,8 @@ def _ids(body: dict[str, Any]) -> list[object]:
 
 ROUTES: list[tuple[str, type[Handler]]] = [
     ("workspace", WorkspaceHandler),
+    ("disk-lists", DiskListsHandler),
+    ("disk-map", DiskMapHandler),
     ("disk", DiskHandler),
     ("limit", LimitHandler),
     ("scans", ScansHandler),

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
 from jupyter_gpuws.disk.listing import Page
 from jupyter_gpuws.disk.scanner import Scanner
-from jupyter_gpuws.disk.types import DiskUsage, ScanProgress
+from jupyter_gpuws.disk.types import DiskLists, MapNode, ScanProgress
 from jupyter_gpuws.errors import Unresponsive, WorkspaceError
 from jupyter_gpuws.host.paths import is_within, parts_below
 from jupyter_gpuws.render.data import fields_of
@@ -18,7 +19,9 @@ from jupyter_gpuws.server.jobs import Job, Jobs
 from jupyter_gpuws.server.waiting import in_thread
 from jupyter_gpuws.workspace.roots import locate
 
-_POLL_SECONDS = 0.1
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.05
 _BEGIN_SECONDS = 60.0
 _UPDATE_SECONDS = 5.0
 # Up to this, a whole scan is as quick as an update, and also sees what else has changed.
@@ -26,25 +29,32 @@ _QUICK_SCAN_SECONDS = 1.0
 
 
 class Scans:
-    def __init__(self, roots: Sequence[str], jobs: Jobs) -> None:
+    def __init__(self, roots: Sequence[str], jobs: Jobs, threads: int | None = None) -> None:
         self.roots = roots
         self._jobs = jobs
-        self._scans = {root: _RootScan(root, jobs) for root in roots}
+        self._scans = {root: _RootScan(root, jobs, threads) for root in roots}
 
     async def list(self, path: str, offset: int, limit: int) -> dict[str, object]:
         root, parts = locate(path, self.roots)
         scan = self._scans[root]
-        if not scan.has_figures:
-            scan.start()
-        usage = await scan.list(parts, Page(offset, limit))
+        usage = await scan.ask(lambda scanner: scanner.list(parts, Page(offset, limit)))
         return fields_of(usage) | {"root": root, "scan": scan.job and scan.job.describe()}
 
-    def start(self, path: str | None) -> Job:
+    async def lists(self, path: str, top: int, days: float) -> DiskLists:
+        root, parts = locate(path, self.roots)
+        return await self._scans[root].ask(lambda scanner: scanner.lists(parts, top, days))
+
+    async def map(self, path: str) -> MapNode:
+        root, parts = locate(path, self.roots)
+        return await self._scans[root].ask(lambda scanner: scanner.map(parts))
+
+    def start(self, path: str | None, quick: bool = False) -> Job:
         """Scans the root of `path`, or every root."""
         root, _ = locate(path or "", self.roots)
         if path is not None or len(self.roots) == 1:
-            return self._scans[root].start()
-        return self._jobs.start(partial(_all_of, [scan.start() for scan in self._scans.values()]))
+            return self._scans[root].start(quick)
+        jobs = [scan.start(quick) for scan in self._scans.values()]
+        return self._jobs.start(partial(_all_of, jobs))
 
     async def update(self, paths: Iterable[str]) -> None:
         """Makes the figures true again after something below these folders was deleted."""
@@ -52,15 +62,18 @@ class Scans:
         await asyncio.gather(*(scan.update(changed) for scan in self._scans.values()))
 
     async def close(self) -> None:
-        await asyncio.gather(*(scan.close() for scan in self._scans.values()))
+        await asyncio.gather(*(scan.finish() for scan in self._scans.values()))
 
 
 class _RootScan:
-    def __init__(self, root: str, jobs: Jobs) -> None:
+    def __init__(self, root: str, jobs: Jobs, threads: int | None) -> None:
         self._root = root
+        self._threads = threads
         self._jobs = jobs
         self._scanner: Scanner | None = None
+        self._opening = asyncio.Lock()
         self._began = asyncio.Event()
+        self._began.set()
         self._last_seconds = float("inf")
         self.job: Job | None = None
 
@@ -72,40 +85,59 @@ class _RootScan:
     def has_figures(self) -> bool:
         return self._scanner is not None and self._scanner.is_alive()
 
-    def start(self) -> Job:
+    def start(self, quick: bool = False) -> Job:
         if self.job is None or not self.is_running:
             self._began.clear()
-            self.job = self._jobs.start(self._scan)
+            self.job = self._jobs.start(partial(self._scan, quick))
         return self.job
 
-    async def list(self, parts: Sequence[str], page: Page) -> DiskUsage:
+    async def ask(self, question: Callable[[Scanner], T]) -> T:
+        """Of the kept scan, if there is one. Otherwise this starts the first."""
+        async with self._opening:
+            if not (self.has_figures or self.is_running):
+                try:
+                    if not await in_thread((await self._open()).has_scan):
+                        self.start()
+                except WorkspaceError:
+                    await self.close()
+                    raise
         await self._began.wait()
         if self._scanner is None:
             raise WorkspaceError((self.job and self.job.message) or "The scan was abandoned.")
-        return await in_thread(partial(self._scanner.list, parts, page))
+        return await in_thread(partial(question, self._scanner))
 
     async def update(self, paths: Iterable[str]) -> None:
         inside = [parts_below(path, self._root) for path in paths if is_within(path, self._root)]
         if not inside or self._scanner is None or not self.has_figures:
             return
-        if not self.is_running and (self._last_seconds < _QUICK_SCAN_SECONDS or () in inside):
+        if not self.is_running and self._last_seconds < _QUICK_SCAN_SECONDS:
             await self.start().wait(_UPDATE_SECONDS)
             return
         with suppress(WorkspaceError):  # the next listing says what is wrong with the scanner
-            await in_thread(partial(_update, self._scanner, [parts for parts in inside if parts]))
+            await in_thread(partial(_update, self._scanner, inside))
+
+    async def finish(self) -> None:
+        if self._scanner:
+            with suppress(WorkspaceError):
+                await in_thread(self._scanner.finish_keeping)
+        await self.close()
 
     async def close(self) -> None:
         scanner, self._scanner = self._scanner, None
         if scanner:
             await in_thread(scanner.close)
 
-    async def _scan(self, job: Job) -> ScanProgress | None:
+    async def _open(self) -> Scanner:
+        if self._scanner is None or not self.has_figures:
+            await self.close()
+            self._scanner = await in_thread(partial(Scanner, self._root, self._threads))
+        return self._scanner
+
+    async def _scan(self, quick: bool, job: Job) -> ScanProgress | None:
         try:
-            if self._scanner is None or not self.has_figures:
-                await self.close()
-                self._scanner = await in_thread(partial(Scanner, self._root))
-            scanner = self._scanner
-            await in_thread(partial(_begin, scanner, job))
+            async with self._opening:
+                scanner = await self._open()
+            await in_thread(partial(_begin, scanner, quick, job))
         finally:
             self._began.set()
         started = time.monotonic()
@@ -114,16 +146,16 @@ class _RootScan:
         except Unresponsive:  # it did not even answer a request to stop
             await self.close()
             return None
-        if not job.stop.is_set():
+        if not (quick or job.stop.is_set()):
             self._last_seconds = time.monotonic() - started
         return totals
 
 
-def _begin(scanner: Scanner, job: Job) -> None:
+def _begin(scanner: Scanner, quick: bool, job: Job) -> None:
     give_up_at = time.monotonic() + _BEGIN_SECONDS
     while not job.stop.is_set():
         try:
-            return scanner.start_scan()
+            return scanner.start_scan(quick)
         except Unresponsive:
             if time.monotonic() > give_up_at:
                 raise
@@ -143,8 +175,7 @@ def _follow(scanner: Scanner, job: Job) -> ScanProgress | None:
 
 
 def _update(scanner: Scanner, folders: Sequence[Sequence[str]]) -> None:
-    for parts in folders:
-        scanner.update(parts)
+    scanner.update(folders)
     give_up_at = time.monotonic() + _UPDATE_SECONDS
     while scanner.is_updating() and time.monotonic() < give_up_at:
         time.sleep(_POLL_SECONDS / 5)

@@ -42,7 +42,7 @@ class Service:
         self._server = server
         self._one_change = asyncio.Lock()
         self.jobs = Jobs(server.log)
-        self.scans = Scans(find_roots(settings, server.root_dir), self.jobs)
+        self.scans = Scans(find_roots(settings, server.root_dir), self.jobs, settings.scan_threads)
         self._inventories: dict[Focus, SharedInventory] = {}
         self.gpus = GpuMonitor(server)
         self.limits = Limits(settings)
@@ -87,8 +87,8 @@ class Service:
             self._inventories.pop(next(iter(self._inventories))).expire(keep_figures=False)
         return await shared.get()
 
-    async def rescan(self, path: str | None) -> Job:
-        job = self.scans.start(path)
+    async def rescan(self, path: str | None, quick: bool = False) -> Job:
+        job = self.scans.start(path, quick)
         self._expire_inventories(keep_figures=True)
         self.limits.expire()
         return job

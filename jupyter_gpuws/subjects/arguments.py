@@ -17,6 +17,11 @@ def add_subjects(parser: argparse.ArgumentParser) -> None:
     disk.add_argument(
         "--top", type=int, metavar="N", help="entries of each folder (default: 20; in JSON, all)"
     )
+    disk.add_argument("--quick", action="store_true", help="check only what changed (approximate)")
+    disk.add_argument("--largest", action="store_true", help="list the largest files")
+    disk.add_argument("--most-files", action="store_true", help="list folders with the most files")
+    disk.add_argument("--grown", action="store_true", help="list what grew since an earlier scan")
+    disk.add_argument("--since", type=_days, metavar="DAYS", help="grown over so long (default: 1)")
 
     _add(subjects, "caches", "list everything that cleanup knows, Trash included")
 

@@ -1,8 +1,10 @@
 """What a front end can ask about caches, Trash and the user's own files."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 from jupyter_gpuws.cleanup.apply import Order, carry_out
 from jupyter_gpuws.cleanup.catalogue import catalogue, is_of
@@ -14,11 +16,14 @@ from jupyter_gpuws.cleanup.restore import restore
 from jupyter_gpuws.cleanup.site import Scope
 from jupyter_gpuws.cleanup.types import CleanResult, History, RestoreResult
 from jupyter_gpuws.errors import BadRequest
+from jupyter_gpuws.host.child import Task
 from jupyter_gpuws.workspace.core import Work, Workspace
 from jupyter_gpuws.workspace.roots import find_roots, locate
 
 MOST_IDS = 10_000
 _EVERYTHING = Focus()
+
+Change = TypeVar("Change", CleanResult, RestoreResult)
 
 
 @dataclass(frozen=True)
@@ -48,29 +53,42 @@ class Cleaning:
                     f"{entry.title} would not come back by itself, "
                     "so deleting it needs confirm set to true."
                 )
-        return partial(carry_out, Order(self._scope, checked, confirm, dry_run))
+        return self._counted(partial(carry_out, Order(self._scope, checked, confirm, dry_run)))
 
     def restoration(self, ids: Iterable[object], *, in_roots: bool = False) -> Work[RestoreResult]:
         self.workspace.require_writable()
-        return partial(restore, self._scope, _checked(ids), in_roots=in_roots)
+        return self._counted(partial(restore, self._scope, _checked(ids), in_roots=in_roots))
 
     def deletion(self, path: str, shown_id: str | None = None) -> Work[CleanResult]:
         """Of the user's own file: a preview, or with the id from that preview the real thing."""
         if shown_id is not None:
             self.workspace.require_writable()
         scope = self._scope
-        return partial(delete_own, scope, *locate(path, scope.roots), shown_id)
+        return self._counted(partial(delete_own, scope, *locate(path, scope.roots), shown_id))
 
     def history(self, limit: int) -> History:
         if limit < 0:
             raise BadRequest(f"The number of entries cannot be negative, as {limit} is.")
         return read_history(limit)
 
+    def _counted(self, work: Work[Change]) -> Work[Change]:
+        return partial(_then_update_scans, work, self.workspace.settings.scan_threads)
+
     @property
     def _scope(self) -> Scope:
         workspace = self.workspace
         roots = workspace.roots or find_roots(workspace.settings)
         return Scope(workspace.settings, roots, workspace.kernels, workspace.server_root)
+
+
+def _then_update_scans(work: Work[Change], threads: int | None, task: Task) -> Change:
+    result = work(task)
+    if result.changed_folders:
+        from jupyter_gpuws.disk.once import update_kept  # looking does not wait for it
+
+        with suppress(OSError, MemoryError):  # what was deleted must be told all the same
+            update_kept(result.changed_folders, threads)
+    return result
 
 
 def _checked(ids: Iterable[object]) -> tuple[str, ...]:

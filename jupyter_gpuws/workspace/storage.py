@@ -3,13 +3,15 @@
 import os
 from functools import partial
 
-from jupyter_gpuws.disk.index import scan_once
 from jupyter_gpuws.disk.limit import read_limit
 from jupyter_gpuws.disk.listing import Page
-from jupyter_gpuws.disk.types import DiskLimit, DiskUsage
+from jupyter_gpuws.disk.once import Request, scan_once
+from jupyter_gpuws.disk.types import DiskLimit, DiskLists, DiskUsage
 from jupyter_gpuws.errors import BadRequest, Unresponsive
 from jupyter_gpuws.host import child
+from jupyter_gpuws.settings import Settings
 from jupyter_gpuws.workspace.core import Workspace
+from jupyter_gpuws.workspace.roots import find_roots
 
 _DEEPEST = 100
 _LIMIT_SECONDS = 2.0
@@ -18,6 +20,19 @@ _LIMIT_SECONDS = 2.0
 def scan(
     workspace: Workspace, path: str | None = None, depth: int = 1, top: int | None = None
 ) -> DiskUsage:
+    return scan_and_list(workspace, path, depth, top)[0]
+
+
+def scan_and_list(
+    workspace: Workspace,
+    path: str | None,
+    depth: int,
+    top: int | None,
+    *,
+    quick: bool = False,
+    listed: int | None = None,
+    days: float = 1.0,
+) -> tuple[DiskUsage, DiskLists | None]:
     if not 1 <= depth <= _DEEPEST:
         raise BadRequest(f"The depth must be from 1 to {_DEEPEST}, not {depth}.")
     if top is not None and top < 0:
@@ -27,7 +42,15 @@ def scan(
     target = os.path.expanduser(path or "~")
     if not os.path.isabs(target):
         target = os.path.join(os.getcwd(), target)
-    return workspace.run(partial(scan_once, target, Page(limit=top, depth=depth)))
+    settings = workspace.settings
+    request = Request(target, Page(0, top, depth), settings.scan_threads, quick, listed, days)
+    return workspace.run(partial(_scan, request, settings))
+
+
+def _scan(
+    request: Request, settings: Settings, task: child.Task
+) -> tuple[DiskUsage, DiskLists | None]:
+    return scan_once(request, find_roots(settings), task)  # in the child: a root may hang
 
 
 def home_limit() -> DiskLimit:

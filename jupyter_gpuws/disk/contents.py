@@ -1,0 +1,173 @@
+"""What a folder holds: subfolders as the scan counted them, and files as they are now."""
+
+from __future__ import annotations
+
+import errno
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from stat import S_ISDIR, S_ISLNK, S_ISREG
+from typing import NamedTuple
+
+from jupyter_gpuws.disk import tree as t
+from jupyter_gpuws.disk.crew import spread
+from jupyter_gpuws.disk.ground import mounts_in
+from jupyter_gpuws.disk.tree import Tree
+from jupyter_gpuws.disk.types import Kind
+from jupyter_gpuws.errors import NotFound, Refused
+from jupyter_gpuws.host.cursor import Cursor
+from jupyter_gpuws.host.paths import reason_of
+
+_REMEMBERED_FROM = 1000
+_REMEMBERED_FOLDERS = 4
+_FRESH_SECONDS = 60.0
+
+
+class Entry(NamedTuple):
+    """They sort by size, with the largest first and the unknown last."""
+
+    rank: int
+    name: str
+    kind: Kind
+    files: int | None = None
+    note: str | None = None
+    row: int | None = None
+    modified_at: float = 0.0
+
+    @property
+    def bytes(self) -> int | None:
+        return -self.rank if self.rank <= 0 else None
+
+
+class Unreadable(Refused):
+    """The user's permissions forbid it."""
+
+
+class Contents:
+    """Remembers a few large folders of one tree, so that only their first page takes time."""
+
+    def __init__(self, tree: Tree, threads: int | None) -> None:
+        self.tree, self._threads = tree, threads
+        self._mounts: set[str] = set()
+        self._remembered: dict[str, tuple[int, float, list[Entry]]] = {}
+
+    @contextmanager
+    def visit(self, parts: Sequence[str]) -> Iterator[tuple[Cursor, os.stat_result]]:
+        """Inside the folder that `parts` name, or beside the file. Never through a symlink."""
+        path = os.path.join(self.tree.path, *parts)
+        try:
+            with Cursor(self.tree.path) as cursor:
+                self._mounts, _ = mounts_in(self.tree.path, cursor.descriptor)
+                status = cursor.status
+                for depth, name in enumerate(parts, 1):
+                    status = self._look_at(cursor, name)
+                    if depth < len(parts) or S_ISDIR(status.st_mode):
+                        cursor.enter(name)
+                yield cursor, status
+        except OSError as error:
+            if error.errno == errno.EACCES:
+                raise Unreadable(f"{path} cannot be read: {reason_of(error)}.") from None
+            raise NotFound(f"{path} cannot be listed: {reason_of(error)}.") from None
+
+    def is_mounted_over(self, path: str) -> bool:
+        return any(f"{path}/".startswith(f"{mount}/") for mount in self._mounts)
+
+    def entries(self, folder: int | None, cursor: Cursor, *, paging: bool = False) -> list[Entry]:
+        """While `paging`, the order stays as the first page had it, however old that is."""
+        path, stamp, now = cursor.path(), cursor.status.st_ctime_ns, time.monotonic()
+        then, read_at, entries = self._remembered.pop(path, (None, now, []))
+        if then != stamp or (now - read_at > _FRESH_SECONDS and not paging):
+            read_at, entries = now, self._read(folder, cursor)
+        if len(entries) >= _REMEMBERED_FROM:
+            self._remembered[path] = stamp, read_at, entries
+            if len(self._remembered) > _REMEMBERED_FOLDERS:
+                del self._remembered[next(iter(self._remembered))]
+        return entries
+
+    def _look_at(self, cursor: Cursor, name: str) -> os.stat_result:
+        if cursor.path(name) not in self._mounts:
+            status = cursor.lstat(name)
+            if S_ISLNK(status.st_mode):
+                raise Refused(f"{cursor.path(name)} is a symlink, and symlinks are not followed.")
+            if not S_ISDIR(status.st_mode) or status.st_dev == cursor.status.st_dev:
+                return status
+        raise NotFound(f"{cursor.path(name)} is another filesystem, which this scan leaves out.")
+
+    def _read(self, folder: int | None, cursor: Cursor) -> list[Entry]:
+        tree, here = self.tree, cursor.path()
+        mounted = {os.path.basename(m) for m in self._mounts if os.path.dirname(m) == here}
+        entries = [_mount(name) for name in mounted]
+        names = []
+        subfolders = {} if folder is None else tree.named_subfolders(folder)
+        with os.scandir(cursor.descriptor) as listing:
+            for found in listing:
+                if found.name in mounted:
+                    continue
+                row = subfolders.get(found.name)
+                if row and not tree.flags[row] & t.UNREAD and found.is_dir(follow_symlinks=False):
+                    entries.append(
+                        Entry(-tree.bytes[row], found.name, "directory", tree.files[row], row=row)
+                    )
+                else:
+                    names.append(found.name)
+        linked: list[tuple[int, Entry]] = []
+        look_up = partial(_look_up, cursor.descriptor, cursor.status.st_dev, linked)
+        for _ in spread(look_up, names, entries, 1, self._threads):
+            pass
+        return sorted([*entries, *self._count_once(folder, linked)])
+
+    def _count_once(self, folder: int | None, linked: list[tuple[int, Entry]]) -> Iterator[Entry]:
+        """The scan says which of the files with several names this folder pays for."""
+        tree, seen = self.tree, set()
+        own: set[int] = set()
+        elsewhere = range(0)
+        if linked and folder is not None:
+            own = {tree.links[2 * pair] for pair in tree.link_pairs(folder)}
+            elsewhere = range(tree.lowest[folder], tree.highest[folder] + 1)
+            # Of two names in one folder, the map and the lists know the one that has a row.
+            large = {tree.name(row) for row in tree.children(folder)}
+            linked.sort(key=lambda pair: (pair[1].name not in large, pair[1].name))
+        for inode, entry in linked:
+            if inode in seen or (inode in elsewhere and inode not in own):
+                yield Entry(0, entry.name, entry.kind, 0, "hard link, counted elsewhere")
+            else:
+                seen.add(inode)
+                yield entry
+
+
+def kind_of(status: os.stat_result) -> Kind:
+    if S_ISREG(status.st_mode):
+        return "file"
+    return "symlink" if S_ISLNK(status.st_mode) else "other"
+
+
+def _mount(name: str) -> Entry:
+    return Entry(1, name, "mount", note="another filesystem, not counted")
+
+
+def _look_up(
+    descriptor: int, device: int, linked: list[tuple[int, Entry]], names: Sequence[str]
+) -> list[Entry]:
+    entries = []
+    for name in names:
+        try:
+            status = os.lstat(name, dir_fd=descriptor)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            entries.append(Entry(1, name, "other", note=reason_of(error)))
+            continue
+        if status.st_dev != device:
+            entries.append(_mount(name))
+        elif S_ISDIR(status.st_mode):
+            entries.append(Entry(1, name, "directory", note="not scanned yet"))
+        else:
+            rank = -status.st_blocks * t.BLOCK_BYTES
+            entry = Entry(rank, name, kind_of(status), 1, None, None, status.st_mtime)
+            if status.st_nlink > 1:
+                linked.append((status.st_ino & t.INODE_BITS, entry))
+            else:
+                entries.append(entry)
+    return entries

@@ -1,0 +1,68 @@
+"""The open root of a walk, and the mounts in it that must not be touched."""
+
+import os
+import time
+import weakref
+from contextlib import suppress
+
+from jupyter_gpuws.host.cursor import open_folder, open_real_path
+from jupyter_gpuws.host.mounts import mount_id, parse_mounts
+from jupyter_gpuws.host.paths import is_within, parts_below
+
+_PATH_CHARACTERS = 1000  # of up to four bytes each
+# A folder that changed this lately may change again without its coarse ctime moving.
+_SETTLING_NANOSECONDS = 2 * 10**9
+
+
+class Ground:
+    """Paths in it are relative, and start with a dot: `.`, `./a`, `./a/b`."""
+
+    def __init__(self, path: str) -> None:
+        self.settled_before = time.time_ns() - _SETTLING_NANOSECONDS
+        self.descriptor = open_real_path(path)
+        # Not before the last thread lets go: one may be stuck in a call long after a cancel.
+        weakref.finalize(self, os.close, self.descriptor)
+        self.status = os.fstat(self.descriptor)
+        foreign, self.may_loop = mounts_in(path, self.descriptor)
+        self.mounts = {"/".join((".", *parts_below(mount, path))) for mount in foreign}
+
+    def open(self, path: str, *, readable: bool = True) -> int:
+        """At any depth. A symlink on the way is followed, so the caller must check the inode."""
+        at = self.descriptor
+        try:
+            while len(path) > _PATH_CHARACTERS:
+                cut = path.rindex("/", 0, _PATH_CHARACTERS)
+                at, above = open_folder(path[:cut], at, readable=False), at
+                path = path[cut + 1 :]
+                if above != self.descriptor:
+                    os.close(above)
+            return open_folder(path, at, readable=readable)
+        finally:
+            if at != self.descriptor:
+                os.close(at)
+
+
+def mounts_in(path: str, descriptor: int) -> tuple[set[str], bool]:
+    """Where other filesystems are mounted, and whether this one may be mounted in itself.
+
+    From the kernel's table, because even a `stat` of a mount that hangs never returns.
+    """
+    with suppress(OSError), open("/proc/self/mountinfo", "rb") as table:
+        own = mount_id(descriptor)
+        devices, inside = {}, []
+        for line in table.read().split(b"\n"):
+            for mount in parse_mounts(line):
+                _, parent, devices[mount.id], _ = line.split(b" ", 3)
+                if mount.path != path and is_within(mount.path, path):
+                    inside.append((mount, int(parent)))
+        inside.sort(key=lambda each: len(each[0].path))
+        # A mount whose parent the walk never enters is covered by another, and is not in the way.
+        entered, foreign = {own}, set()
+        for mount, parent in inside:
+            if parent in entered and devices[mount.id] == devices.get(own):
+                entered.add(mount.id)
+            elif parent in entered:
+                foreign.add(mount.path)
+        if own in devices:
+            return foreign, len(entered) > 1
+    return set(), True
