@@ -28,10 +28,6 @@ _FIELDS: dict[str, Any] = {
 }
 
 
-def journal_folder() -> str:
-    return state_folder()
-
-
 def record_deletion(outcome: CleanedItem, names: tuple[str, ...]) -> None:
     title, path = outcome.title or "", outcome.path or ""
     _append(
@@ -49,7 +45,7 @@ def read_history(limit: int) -> History:
 
 
 def _files() -> tuple[str, str]:
-    folder = journal_folder()
+    folder = state_folder()
     return f"{folder}/journal.jsonl", f"{folder}/journal.1.jsonl"
 
 
@@ -57,7 +53,7 @@ def _append(item: HistoryItem) -> None:
     current, older = _files()
     line = json.dumps({"version": VERSION} | asdict(item)).encode() + b"\n"
     with suppress(OSError):
-        os.makedirs(journal_folder(), mode=0o700, exist_ok=True)
+        os.makedirs(state_folder(), mode=0o700, exist_ok=True)
         with suppress(FileNotFoundError):
             if os.lstat(current).st_size > _LARGEST_BYTES:
                 os.replace(current, older)

@@ -1,10 +1,14 @@
 """Chooses the C walker where it was built, and the Python one elsewhere."""
 
+import os
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from jupyter_gpuws.disk.ground import Ground
 from jupyter_gpuws.disk.tree import Tables, Tree
+
+WALKER_VARIABLE = "JUPYTER_GPUWS_WALKER"
 
 
 class Walker(Protocol):
@@ -24,10 +28,12 @@ class Engine(NamedTuple):
 
 
 def best_engine() -> Engine:
-    try:
-        from jupyter_gpuws.disk import native
-    except ImportError:
-        from jupyter_gpuws.disk import stamps, walker
+    if os.environ.get(WALKER_VARIABLE) != "python":
+        with suppress(ImportError):
+            from jupyter_gpuws.disk import native
 
-        return Engine("python", 1, walker.PythonWalker, stamps.changed_rows)
-    return Engine("native", native.busy_cores(), native.NativeWalker, native.changed_rows)
+            return Engine("native", native.busy_cores(), native.NativeWalker, native.changed_rows)
+
+    from jupyter_gpuws.disk import stamps, walker
+
+    return Engine("python", 1, walker.PythonWalker, stamps.changed_rows)

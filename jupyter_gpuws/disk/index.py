@@ -14,6 +14,7 @@ from jupyter_gpuws.disk.lists import lists_of
 from jupyter_gpuws.disk.mapping import map_path
 from jupyter_gpuws.disk.summaries import summary_before
 from jupyter_gpuws.disk.survey import Steps, Survey
+from jupyter_gpuws.disk.totals import Totals
 from jupyter_gpuws.disk.tree import Facts, Tree
 from jupyter_gpuws.disk.types import DiskLists, DiskUsage, MapNode, ScanProgress
 from jupyter_gpuws.errors import WorkspaceError
@@ -82,6 +83,12 @@ class Index:
         if self._scan:
             return True, self._scan.survey.progress()
         return self.is_busy(), ScanProgress(self._shown.tree.bytes[0], self._shown.tree.files[0])
+
+    def totals(self, parts: Sequence[str]) -> Totals | None:
+        """Of a folder in the last whole scan."""
+        if not self.has_scan() or (row := self._shown.tree.find(parts)) is None:
+            return None
+        return self._shown.tree.bytes[row], self._shown.tree.files[row]
 
     def list(self, parts: Sequence[str], page: Page) -> DiskUsage:
         usage = list_path(self._contents(), parts, page)

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from jupyter_gpuws.disk.store import Store
 from jupyter_gpuws.disk.summaries import add_summary
+from jupyter_gpuws.disk.totals import keep_totals
 from jupyter_gpuws.disk.tree import INODE_BITS, Facts, Tables, Tree
 
 VERSION = 1
@@ -23,6 +24,7 @@ def keep(tree: Tree, earlier: Tree | None = None) -> None:
     if earlier is None or tree.tables is not earlier.tables:
         fields = tree.facts._asdict() | {"floor": tree.tables.floor, "byteorder": sys.byteorder}
         _STORE.write(tree.path, fields, tree.tables[:3])
+        keep_totals(tree.path, tree.bytes[0], tree.files[0])
     add_summary(tree)
 
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from stat import S_ISDIR
 
 from jupyter_gpuws.disk.contents import Contents, Unreadable, kind_of
-from jupyter_gpuws.disk.limit import read_limit
 from jupyter_gpuws.disk.notes import note_for
 from jupyter_gpuws.disk.tree import BLOCK_BYTES, Facts, Tree
-from jupyter_gpuws.disk.types import DiskEntry, DiskUsage
+from jupyter_gpuws.disk.types import DiskEntry, DiskLimit, DiskUsage
 from jupyter_gpuws.host.cursor import Cursor
 from jupyter_gpuws.host.paths import home_folder, is_within
 
 _SHOWN_PROBLEMS = 100
+_NOT_ASKED = DiskLimit("unknown")  # the caller, which knows the settings, puts in the real one
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def _totals(tree: Tree, parts: Sequence[str], folder: int | None) -> DiskUsage:
         problems=tuple(problems[:_SHOWN_PROBLEMS]),
         problem_count=len(problems),
         mounts=tuple(mount for mount in tree.mounts if is_within(mount, path)),
-        limit=read_limit(tree.path),
+        limit=_NOT_ASKED,
         approximate=tree.facts.approximate,
         walker=tree.facts.walker or None,
     )

@@ -82,7 +82,7 @@ def _grown(tree: Tree, folder: int, earlier: Summary) -> Iterator[GrownFolder]:
 
 
 def _explaining(tree: Tree, weights: dict[int, int], least: int) -> list[int]:
-    """The heaviest first, without a folder whose weight those below it explain for the most part."""
+    """The heaviest first, without a folder whose weight is mostly explained below it."""
     explained: Counter[int] = Counter()
     chosen = []
     for row in sorted(weights, reverse=True):  # children first

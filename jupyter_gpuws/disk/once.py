@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Collection
 from contextlib import closing
 from dataclasses import dataclass
 from stat import S_ISDIR
@@ -35,7 +35,7 @@ class Request:
 
 
 def scan_once(
-    request: Request, roots: Iterable[str], task: Task
+    request: Request, find_roots: Callable[[], set[str]], task: Task
 ) -> tuple[DiskUsage, DiskLists | None]:
     """Keeps the scan if it is of a root. When stopped, gives what it has counted so far."""
     path = os.path.realpath(request.path)
@@ -47,9 +47,9 @@ def scan_once(
         usage = usage_of_file(path, status, time.time())
         file = LargeFile(path, usage.bytes or 0, status.st_mtime)
         return usage, DiskLists(path, (file,)[: request.listed], (), (), None)
-    roots = {*roots, *kept_roots()}  # a server's root folder is known only by its kept scan
     earlier = kept_tree(path) if request.quick else None
     tree = _survey(Survey(path, request.threads), earlier, task)
+    roots = find_roots() | kept_roots()  # a server's root folder is known only by its kept scan
     if path in roots and not task.stopping:
         keep(tree, earlier)
     contents = Contents(tree, request.threads)
@@ -63,7 +63,7 @@ def scan_once(
     return usage, lists_of(contents, (), request.listed, summary)
 
 
-def update_kept(folders: Iterable[str], threads: int | None) -> None:
+def update_kept(folders: Collection[str], threads: int | None) -> None:
     """After something below these folders was deleted. A slow update is given up."""
     give_up_at = time.monotonic() + _UPDATE_SECONDS
     for root in kept_roots():

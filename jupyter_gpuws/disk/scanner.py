@@ -10,6 +10,7 @@ from typing import TypeVar, cast
 
 from jupyter_gpuws.disk.index import Index, serve_index
 from jupyter_gpuws.disk.listing import Page
+from jupyter_gpuws.disk.totals import Totals
 from jupyter_gpuws.disk.types import DiskLists, DiskUsage, MapNode, ScanProgress
 from jupyter_gpuws.errors import Unresponsive
 from jupyter_gpuws.host.child import Child
@@ -47,6 +48,9 @@ class Scanner:
     def progress(self) -> tuple[bool, ScanProgress]:
         """Whether there is work left, and what has been counted."""
         return self._ask(Index.progress, _ANSWER_SECONDS)
+
+    def totals(self, parts: Sequence[str]) -> Totals | None:
+        return self._ask(partial(Index.totals, parts=parts), _ANSWER_SECONDS)
 
     def list(self, parts: Sequence[str], page: Page) -> DiskUsage:
         return self._ask(partial(Index.list, parts=parts, page=page), _LISTING_SECONDS)

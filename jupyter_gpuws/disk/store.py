@@ -7,6 +7,7 @@ folder cannot grow and nothing in it is ever deleted.
 
 import json
 import os
+import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -23,6 +24,8 @@ LARGEST_BYTES = 128 * 1024 * 1024
 _LONGEST_HEADER = 64 * 1024
 # We never take the last of a disk: Jupyter needs it more.
 _LEFT_FREE = 64 * 1024 * 1024
+_FILES_LEFT_FREE = 1000
+_TURN_SECONDS = 2.0
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
@@ -52,22 +55,20 @@ class Store:
     def write(self, path: str, fields: Header, parts: Sequence[bytes | bytearray]) -> None:
         sizes = list(map(len, parts))
         header = fields | {"version": self._version, "path": path, "sizes": sizes}
-        folder = _folder()
         with suppress(OSError):
-            os.makedirs(state_folder(), mode=0o700, exist_ok=True)
-            os.makedirs(folder, mode=0o700, exist_ok=True)
-            if os.stat(folder).st_uid != os.geteuid():  # as under sudo
-                return
-            volume = os.statvfs(folder)
-            is_tight = volume.f_bavail * volume.f_frsize < sum(sizes) + _LEFT_FREE
+            if sum(sizes) > LARGEST_BYTES:  # the last one must not pass for current for ever
+                if self.header(path):
+                    self._put(path, [])
+            elif _has_room(sum(sizes)):
+                line = json.dumps(header).encode() + b"\n"
+                self._put(path, [line, *parts, _checksum([line, *parts])])
+
+    def _put(self, path: str, contents: Sequence[bytes | bytearray]) -> None:
+        os.makedirs(state_folder(), mode=0o700, exist_ok=True)
+        os.makedirs(_folder(), mode=0o700, exist_ok=True)
+        if os.stat(_folder()).st_uid == os.geteuid():  # which it is not under sudo
             with _turn_to_write(self._kind):
-                if sum(sizes) > LARGEST_BYTES:  # the last one must not pass for current for ever
-                    if self.header(path):
-                        _replace(self._file_for(path), self._kind, [])
-                elif not (volume.f_blocks and is_tight):
-                    line = json.dumps(header).encode() + b"\n"
-                    contents = [line, *parts, _checksum([line, *parts])]
-                    _replace(self._file_for(path), self._kind, contents)
+                _replace(self._file_for(path), self._kind, contents)
 
     def _files(self) -> list[str]:
         folder = _folder()
@@ -102,6 +103,15 @@ def _folder() -> str:
     return os.path.join(state_folder(), "scans")
 
 
+def _has_room(size: int) -> bool:
+    folder = _folder()
+    while not os.path.isdir(folder):
+        folder = os.path.dirname(folder) or "."
+    volume = os.statvfs(folder)
+    lacks_bytes = volume.f_blocks and volume.f_bavail * volume.f_frsize < size + _LEFT_FREE
+    return not (lacks_bytes or (volume.f_files and volume.f_favail < _FILES_LEFT_FREE))
+
+
 def _open_plainly(file: str, flags: int) -> int:
     return os.open(file, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
 
@@ -124,18 +134,25 @@ def _checksum(parts: Sequence[bytes | bytearray]) -> bytes:
 
 @contextmanager
 def _turn_to_write(kind: str) -> Iterator[None]:
-    """Raises if another process is writing. Where nothing locks, the checksum catches a mix."""
+    """Raises if another writer takes long. Where nothing locks, the checksum catches a mix."""
     lock = os.open(f"{_folder()}/{kind}.lock", _WRITING, 0o600)
+    give_up_at = time.monotonic() + _TURN_SECONDS
     try:
-        try:
-            flock(lock, LOCK_EX | LOCK_NB)
-        except BlockingIOError:
-            raise
-        except OSError:
-            pass
+        while _is_taken(lock):
+            if time.monotonic() > give_up_at:
+                raise TimeoutError
+            time.sleep(0.01)
         yield
     finally:
         os.close(lock)
+
+
+def _is_taken(lock: int) -> bool:
+    try:
+        flock(lock, LOCK_EX | LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def _replace(file: str, kind: str, contents: Sequence[bytes | bytearray]) -> None:

@@ -21,7 +21,7 @@ class DiskHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.reply(await self.service.scans.list(self.path_argument(), *self.page_arguments()))
+        self.reply(await self.service.disk(self.path_argument(), *self.page_arguments()))
 
 
 class DiskListsHandler(Handler):

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from jupyter_gpuws.disk.listing import Page
 from jupyter_gpuws.disk.scanner import Scanner
+from jupyter_gpuws.disk.totals import Totals
 from jupyter_gpuws.disk.types import DiskLists, MapNode, ScanProgress
 from jupyter_gpuws.errors import Unresponsive, WorkspaceError
 from jupyter_gpuws.host.paths import is_within, parts_below
@@ -47,6 +48,13 @@ class Scans:
     async def map(self, path: str) -> MapNode:
         root, parts = locate(path, self.roots)
         return await self._scans[root].ask(lambda scanner: scanner.map(parts))
+
+    async def totals(self, path: str) -> Totals | None:
+        """Only if they are at hand: this starts nothing."""
+        with suppress(WorkspaceError):
+            root, parts = locate(path, self.roots)
+            return await self._scans[root].totals(parts)
+        return None
 
     def start(self, path: str | None, quick: bool = False) -> Job:
         """Scans the root of `path`, or every root."""
@@ -105,6 +113,11 @@ class _RootScan:
         if self._scanner is None:
             raise WorkspaceError((self.job and self.job.message) or "The scan was abandoned.")
         return await in_thread(partial(question, self._scanner))
+
+    async def totals(self, parts: Sequence[str]) -> Totals | None:
+        if self._scanner is None or not self.has_figures:
+            return None
+        return await in_thread(partial(self._scanner.totals, parts))
 
     async def update(self, paths: Iterable[str]) -> None:
         inside = [parts_below(path, self._root) for path in paths if is_within(path, self._root)]

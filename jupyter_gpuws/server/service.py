@@ -10,10 +10,10 @@ from jupyter_server.serverapp import ServerApp
 
 from jupyter_gpuws import __version__
 from jupyter_gpuws.cleanup.inventory import Focus, Inventory
-from jupyter_gpuws.cleanup.journal import journal_folder
 from jupyter_gpuws.cleanup.types import Caches, CleanResult, History, RestoreResult, Trash
 from jupyter_gpuws.disk.types import DiskLimit
 from jupyter_gpuws.host.paths import home_folder
+from jupyter_gpuws.host.state import state_folder
 from jupyter_gpuws.server.gpus import GpuMonitor
 from jupyter_gpuws.server.inventory import SharedInventory
 from jupyter_gpuws.server.jobs import Job, Jobs
@@ -25,7 +25,7 @@ from jupyter_gpuws.server.waiting import in_thread
 from jupyter_gpuws.settings import Settings, load_settings
 from jupyter_gpuws.workspace.cleaning import Cleaning
 from jupyter_gpuws.workspace.core import Work, Workspace
-from jupyter_gpuws.workspace.roots import find_roots
+from jupyter_gpuws.workspace.roots import find_roots, locate
 
 if TYPE_CHECKING:
     from jupyter_gpuws.server.doctor import Doctor
@@ -45,7 +45,7 @@ class Service:
         self.scans = Scans(find_roots(settings, server.root_dir), self.jobs, settings.scan_threads)
         self._inventories: dict[Focus, SharedInventory] = {}
         self.gpus = GpuMonitor(server)
-        self.limits = Limits(settings)
+        self.limits = Limits(settings, partial(self.scans.totals, home_folder()))
 
     async def describe(self, *, may_write: bool) -> dict[str, object]:
         settings = await in_thread(partial(load_settings, self._server.config))
@@ -63,6 +63,11 @@ class Service:
         from jupyter_gpuws.server.doctor import Doctor  # the status bar does not wait for it
 
         return Doctor(self._server, self.gpus, self.limit, self.jobs)
+
+    async def disk(self, path: str, offset: int, limit: int) -> dict[str, object]:
+        root, _ = locate(path, self.scans.roots)
+        page = await self.scans.list(path, offset, limit)
+        return page | {"limit": await self.limits.recent(root)}
 
     async def limit(self) -> DiskLimit:
         return await self.limits.of(next(iter(self.scans.roots), home_folder()))
@@ -104,7 +109,7 @@ class Service:
                 finally:
                     self._expire_inventories(keep_figures=False)
                     self.limits.expire()
-            await self.scans.update([*result.changed_folders, os.path.realpath(journal_folder())])
+            await self.scans.update([*result.changed_folders, os.path.realpath(state_folder())])
             return result
 
         return self.jobs.start(run, needs="write" if changes_files else "read")

@@ -1,20 +1,23 @@
 """What fills a folder, and how much room there is."""
 
 import os
+from dataclasses import replace
 from functools import partial
 
-from jupyter_gpuws.disk.limit import read_limit
 from jupyter_gpuws.disk.listing import Page
 from jupyter_gpuws.disk.once import Request, scan_once
-from jupyter_gpuws.disk.types import DiskLimit, DiskLists, DiskUsage
-from jupyter_gpuws.errors import BadRequest, Unresponsive
+from jupyter_gpuws.disk.types import DiskLists, DiskUsage
+from jupyter_gpuws.errors import BadRequest
 from jupyter_gpuws.host import child
+from jupyter_gpuws.host.beside import Beside
+from jupyter_gpuws.host.paths import home_folder
 from jupyter_gpuws.settings import Settings
 from jupyter_gpuws.workspace.core import Workspace
+from jupyter_gpuws.workspace.limits import limit_after_scan
 from jupyter_gpuws.workspace.roots import find_roots
 
 _DEEPEST = 100
-_LIMIT_SECONDS = 2.0
+_ROOTS_SECONDS = 2.0
 
 
 def scan(
@@ -50,12 +53,8 @@ def scan_and_list(
 def _scan(
     request: Request, settings: Settings, task: child.Task
 ) -> tuple[DiskUsage, DiskLists | None]:
-    return scan_once(request, find_roots(settings), task)  # in the child: a root may hang
-
-
-def home_limit() -> DiskLimit:
-    """Without a scan."""
-    try:
-        return child.call(partial(read_limit, os.path.expanduser("~")), deadline=_LIMIT_SECONDS)
-    except Unresponsive:
-        return DiskLimit("volume", reason="the disk is not answering")
+    limit = limit_after_scan(settings, request.path)
+    # Another root may be a mount that hangs, and that must not hold up this scan.
+    roots: Beside[tuple[str, ...]] = Beside(partial(find_roots, settings), _ROOTS_SECONDS, ())
+    usage, lists = scan_once(request, lambda: {home_folder(), *roots.result()}, task)
+    return replace(usage, limit=limit(usage)), lists

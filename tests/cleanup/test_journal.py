@@ -12,7 +12,7 @@ from tests.running import gpuws, gpuws_json
 
 @pytest.fixture
 def file():
-    return Path(journal.journal_folder(), "journal.jsonl")
+    return Path(journal.state_folder(), "journal.jsonl")
 
 
 def test_it_records_what_really_went_and_is_private(home, pip_cache, file):

@@ -1,29 +1,44 @@
 """What a listing says while a scan is under way, stopped, or repeated."""
 
 import shutil
+import threading
 
 import pytest
 
-from jupyter_gpuws.disk import index as index_module
+from jupyter_gpuws.disk import survey
 from jupyter_gpuws.disk.index import Index
 from jupyter_gpuws.disk.listing import Page
 from tests.files import KIB, du, write
+from tests.running import gpuws_json
+
+
+class OneStepAtATime:
+    """In place of the threads: each call of `Index.work` reads one folder."""
+
+    def __init__(self, work, *_):
+        self._work = work
+
+    def run(self):
+        while self._work():
+            yield
 
 
 @pytest.fixture
-def index(home, monkeypatch):
-    """Each call of `work` takes one step."""
-    monkeypatch.setattr(index_module, "_SLICE_SECONDS", -1)
+def index(home, walker, monkeypatch):
+    monkeypatch.setattr(survey, "Crew", OneStepAtATime)
+    monkeypatch.setattr(survey, "_STEPS", 1)
     for name in "abcd":
         write(home / name / "file", 64 * KIB)
     index = Index(str(home))
     index.start_scan()
-    return index
+    yield index
+    index.finish_keeping()
 
 
 def finish(index):
     while index.is_busy():
         index.work()
+    index.finish_keeping()
     return index.list((), Page())
 
 
@@ -34,14 +49,16 @@ def test_partial_figures_grow_and_say_what_is_unknown(index, home):
 
     assert not partial.complete and 64 * KIB < partial.bytes < du(home)
     assert [child.bytes for child in partial.children].count(None) == 3
+    assert index.map(()).bytes == partial.bytes and index.totals(()) is None
     assert finish(index).bytes == du(home)
 
 
-def test_a_stopped_scan_stays_incomplete(index):
+def test_a_stopped_scan_stays_incomplete_and_is_not_kept(index, home):
     index.work()
     index.stop_scan()
 
     assert not finish(index).complete
+    assert not Index(str(home)).has_scan()
 
 
 def test_a_rescan_shows_the_last_figures_and_stopping_it_keeps_them(index, home):
@@ -64,6 +81,29 @@ def test_a_deletion_is_counted_whether_or_not_the_scan_had_ended(index, home, st
             index.work()
     for name in "abc":
         (home / name / "file").unlink()
-        index.update([name])
+        index.update([[name]])
+
+    assert finish(index).bytes == du(home)
+
+
+def test_it_takes_up_a_later_scan_that_another_process_kept(index, home):
+    finish(index)
+    write(home / "new/file", 64 * KIB)
+
+    later = gpuws_json("disk")
+
+    shown = index.list((), Page())
+    assert (shown.bytes, shown.scanned_at) == (du(home), later["scanned_at"])
+
+
+def test_it_scans_where_no_thread_can_be_started(home, walker, monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    for number in range(40):
+        write(home / str(number) / "file")
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    index = Index(str(home))
+    index.start_scan()
 
     assert finish(index).bytes == du(home)

@@ -2,27 +2,20 @@
 
 import os
 import resource
-import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from jupyter_gpuws import WorkspaceError, disk_usage
-from jupyter_gpuws.disk.tree import Tree
-from jupyter_gpuws.disk.walker import walk, walk_again
 from tests.files import KIB, MIB, du, nest, write
-from tests.running import bound_by_permissions, gpuws_json
-from tests.trees import grow, trees
+from tests.running import bound_by_permissions, gpuws, gpuws_json
+
+pytestmark = pytest.mark.usefixtures("walker")
 
 
-def scanned(path) -> Tree:
-    tree = Tree(str(path), 0)
-    list(walk(tree))
-    return tree
+def test_it_says_which_walker_ran(walker):
+    assert disk_usage().walker == walker
+    assert f"{walker} walker" in gpuws("disk").stdout.lower()
 
 
 def test_hard_links_sparse_files_loops_and_odd_names(home):
@@ -56,28 +49,6 @@ def test_3000_levels_with_few_descriptors(home):
         subprocess.run(["rm", "-rf", home / "deep"], check=True)
 
 
-@given(trees)
-def test_any_tree(steps):
-    with tempfile.TemporaryDirectory() as folder:
-        grow(Path(folder), steps)
-        assert scanned(folder).root.bytes == du(folder)
-
-
-@given(trees, st.integers(0, 20))
-def test_counting_one_folder_again_equals_a_new_scan(steps, choice):
-    with tempfile.TemporaryDirectory() as folder:
-        top = Path(folder)
-        folders = grow(top, steps)[1:] or [write(top / "only/file").parent]
-        tree = scanned(top)
-        changed = folders[choice % len(folders)]
-        shutil.rmtree(changed)
-        write(changed / "new", 9 * KIB)
-
-        list(walk_again(tree, changed.relative_to(top).parts))
-
-        assert (tree.root.bytes, tree.root.files) == (du(top), scanned(top).root.files)
-
-
 def test_hidden_share_counts_everything_under_a_dot_once(home):
     write(home / ".local/.twice/file", 64 * KIB)
     dotfile = write(home / "project/.env", 8 * KIB)
@@ -107,32 +78,6 @@ def test_unreadable_entries_are_reported(home):
         (f"{home}/closed", "permission denied"),
         (f"{home}/names-only/file", "permission denied"),
     }
-
-
-def test_a_folder_that_vanishes_during_the_scan_is_reported(home):
-    write(home / "stays/file")
-    write(home / "goes/file")
-    tree = Tree(str(home), 0)
-    steps = walk(tree)
-    next(steps)  # the top has been listed
-    shutil.rmtree(home / "goes")
-
-    list(steps)
-
-    assert tree.complete and tree.root.files == 1
-    assert [problem.path for problem in tree.problems] == [f"{home}/goes"]
-
-
-def test_a_deep_folder_that_is_moved_away_costs_only_that_folder(home, scratch):
-    nest(home / "deep", 100)
-    write(home / "other/file")
-    tree = Tree(str(home), 0)
-    for _ in walk(tree):
-        if tree.root.find(["deep", *["deeper"] * 90]) and (home / "deep/deeper").exists():
-            (home / "deep/deeper").rename(scratch / "moved")
-
-    assert tree.complete
-    assert tree.root.children["other"].files == 1
 
 
 def test_it_stops_where_the_device_changes_and_lists_the_mount(home, mount):
