@@ -30,15 +30,19 @@ def keep(tree: Tree, earlier: Tree | None = None) -> None:
 
 def kept_tree(path: str) -> Tree | None:
     """None also if the path has since become another folder."""
-    if found := _STORE.read(path):
-        header, parts = found
-        with suppress(OSError, KeyError, ValueError, TypeError, IndexError):
-            rows, names, links = parts
-            facts = Facts(*(header[field] for field in Facts._fields))
-            tree = Tree(facts, Tables(rows, names, links, header["floor"]))
-            is_same = os.lstat(path).st_ino & INODE_BITS == tree.inode[0]
-            return tree if is_same and header["byteorder"] == sys.byteorder else None
+    with suppress(OSError):
+        tree = stored_tree(path)
+        return tree if tree and os.lstat(path).st_ino & INODE_BITS == tree.inode[0] else None
     return None
+
+
+def stored_tree(path: str) -> Tree | None:
+    found = _STORE.read(path)
+    if not found or found[0]["byteorder"] != sys.byteorder:
+        return None
+    header, (rows, names, links) = found
+    facts = Facts(*(header[field] for field in Facts._fields))
+    return Tree(facts, Tables(rows, names, links, header["floor"]))
 
 
 def kept_times(path: str) -> tuple[object, object] | None:

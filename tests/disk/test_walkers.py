@@ -43,11 +43,17 @@ def walk_with_a_pause(top: Path, meanwhile) -> Tree:
 def test_any_tree(walker, steps):
     with tempfile.TemporaryDirectory() as folder:
         grow(Path(folder), steps)
-        inodes = {p.lstat().st_ino for p in Path(folder).rglob("*") if p.is_symlink() or p.is_file()}
+        inodes = {
+            p.lstat().st_ino for p in Path(folder).rglob("*") if p.is_symlink() or p.is_file()
+        }
 
         tree = scanned(folder)
 
-        assert (tree.bytes[0], tree.files[0], tree.facts.walker) == (du(folder), len(inodes), walker)
+        assert (tree.bytes[0], tree.files[0], tree.facts.walker) == (
+            du(folder),
+            len(inodes),
+            walker,
+        )
 
 
 @given(trees)

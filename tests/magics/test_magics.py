@@ -25,6 +25,7 @@ def test_each_subject_is_html_with_a_plain_twin(scratch, home):
         "%gpuinfo report": "Python",
         "%gpuinfo disk": "my data/",
         "%diskinfo '~/my data'  # a comment": "#1.bin",
+        "%diskinfo --largest --most-files --grown": "#1.bin",
         "%gpuinfo caches": "~/.cache/pip",
         "%gpuinfo models": "No such models",
         "%gpuinfo trash": "is empty",

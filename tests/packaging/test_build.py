@@ -1,8 +1,14 @@
 import json
+import shutil
 import sys
+import zipfile
+
+import pytest
 
 import jupyter_gpuws
+from tests.files import write
 from tests.packaging.building import CHECKOUT, copy_of_checkout, run
+from tests.running import unavailable
 
 
 def test_a_source_build_without_node_says_how_to_get_it(scratch):
@@ -24,3 +30,20 @@ def test_the_panel_has_the_package_s_version():
 
 def test_every_public_name_loads():
     assert all(getattr(jupyter_gpuws, name).__name__ == name for name in jupyter_gpuws.__all__)
+
+
+@pytest.mark.parametrize("compiler", ["cc", "no-such-compiler", "false"])
+def test_a_wheel_has_the_native_walker_only_where_it_compiles(scratch, compiler):
+    if compiler == "cc" and not shutil.which("cc"):
+        unavailable("there is no C compiler")
+    source = copy_of_checkout(scratch / "source")
+    for as_in_an_sdist in ("PKG-INFO", "labextension/dist/package.json"):
+        write(source / as_in_an_sdist, "")
+
+    run("env", f"CC={compiler}", sys.executable, "-m", "hatchling", "build", "-twheel", cwd=source)
+
+    [wheel] = source.glob("dist/*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        has_walker = "jupyter_gpuws/disk/_native.abi3.so" in archive.namelist()
+    assert has_walker == (compiler == "cc")
+    assert ("-cp310-abi3-linux" if has_walker else "-py3-none-any") in wheel.name

@@ -93,7 +93,8 @@ async def test_a_reader_is_told_so_and_cannot_stop_a_cleanup(api, jp_serverapp):
         "inside/file-link",
     ],
 )
-async def test_a_path_outside_the_roots_is_refused(api, home, scratch, path):
+@pytest.mark.parametrize("route", ["disk", "disk-lists", "disk-map"])
+async def test_a_path_outside_the_roots_is_refused(api, home, scratch, path, route):
     write(scratch / "outside/secret-name/secret-file")
     write(scratch / "home-twin/secret-file")
     (home / "inside").mkdir()
@@ -101,7 +102,7 @@ async def test_a_path_outside_the_roots_is_refused(api, home, scratch, path):
     (home / "inside/relative").symlink_to("../../outside")
     (home / "inside/file-link").symlink_to(scratch / "home-twin/secret-file")
 
-    status, reply = await api.ask("GET", "disk", path=path.format(home=home, scratch=scratch))
+    status, reply = await api.ask("GET", route, path=path.format(home=home, scratch=scratch))
 
     assert status == 403 and "secret-file" not in json.dumps(reply)
 
@@ -124,8 +125,18 @@ async def test_a_scanned_folder_that_becomes_a_link_is_refused(api, home, scratc
     await api.get("disk")
     folder.symlink_to(folder.rename(scratch / "outside"))
 
-    assert (await api.ask("GET", "disk", path="data"))[0] == 403
+    for route in ("disk", "disk-lists", "disk-map"):
+        assert (await api.ask("GET", route, path="data"))[0] == 403
     assert (await api.ask("POST", "scans", {"path": str(scratch)}))[0] == 403
+
+
+async def test_lists_and_map_do_not_look_through_a_link_below_their_folder(api, home, scratch):
+    folder = write(home / "data/file").parent
+    await api.get("disk")
+    folder.symlink_to(folder.rename(scratch / "outside"))
+    write(scratch / "outside/secret-file")
+
+    assert "secret" not in json.dumps([await api.get("disk-lists"), await api.get("disk-map")])
 
 
 async def test_no_route_returns_a_file_s_contents(api, home):
@@ -134,7 +145,7 @@ async def test_no_route_returns_a_file_s_contents(api, home):
     write(home / ".cache/pip/stranger", "hunter2")
     os.link(token, home / ".local/share/Trash/info/forged.trashinfo")
 
-    replies = [await api.get("disk", path="token")]
+    replies = [await api.get(route, path="token") for route in ("disk", "disk-lists", "disk-map")]
     replies += [
         await api.get(route) for verb, route in OPERATIONS if verb == "GET" and "{" not in route
     ]
