@@ -37,8 +37,9 @@ def test_a_wheel_has_the_native_walker_only_where_it_compiles(scratch, compiler)
     if compiler == "cc" and not shutil.which("cc"):
         unavailable("there is no C compiler")
     source = copy_of_checkout(scratch / "source")
-    for as_in_an_sdist in ("PKG-INFO", "labextension/dist/package.json"):
-        write(source / as_in_an_sdist, "")
+    # As in an sdist, so that the panel is not built.
+    write(source / "PKG-INFO", "Metadata-Version: 2.1\nName: jupyter-gpuws\nVersion: 1\n")
+    write(source / "labextension/dist/package.json", "{}")
 
     run("env", f"CC={compiler}", sys.executable, "-m", "hatchling", "build", "-twheel", cwd=source)
 
