@@ -52,9 +52,9 @@ def mounts_in(path: str, descriptor: int) -> tuple[set[str], bool]:
         devices, inside = {}, []
         for line in table.read().split(b"\n"):
             for mount in parse_mounts(line):
-                _, parent, devices[mount.id], _ = line.split(b" ", 3)
+                _, above, devices[mount.id], _ = line.split(b" ", 3)
                 if mount.path != path and is_within(mount.path, path):
-                    inside.append((mount, int(parent)))
+                    inside.append((mount, int(above)))
         inside.sort(key=lambda each: len(each[0].path))
         # A mount whose parent the walk never enters is covered by another, and is not in the way.
         entered, foreign = {own}, set()

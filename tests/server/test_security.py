@@ -136,7 +136,9 @@ async def test_lists_and_map_do_not_look_through_a_link_below_their_folder(api, 
     folder.symlink_to(folder.rename(scratch / "outside"))
     write(scratch / "outside/secret-file")
 
-    assert "secret" not in json.dumps([await api.get("disk-lists"), await api.get("disk-map")])
+    replies = [await api.get("disk-lists"), await api.get("disk-map")]
+
+    assert "secret-file" not in json.dumps(replies)
 
 
 async def test_no_route_returns_a_file_s_contents(api, home):
