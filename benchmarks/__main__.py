@@ -5,10 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import deleting, doctor, explaining, gpus, responsiveness, startup
+from benchmarks import deleting, doctor, explaining, gpus, responsiveness, scanning, startup
 from tests.fence import fenced_environment
 
 BENCHMARKS = {
+    "scan": scanning.a_warm_disk,
+    "scan-slow-disk": scanning.a_slow_disk,
+    "scan-large": scanning.ten_times_the_size,
+    "scan-kept": scanning.a_restarted_server,
     "scan-latency": responsiveness.during_a_scan,
     "trash-latency": responsiveness.with_a_large_trash,
     "delete": deleting.against_rm,

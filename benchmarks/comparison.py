@@ -34,6 +34,25 @@ class Comparison:
         )
 
 
+@dataclass(frozen=True)
+class Figure:
+    """One whose target needs no peer."""
+
+    title: str
+    value: float
+    unit: str
+    most: float | None = None
+
+    @property
+    def is_met(self) -> bool:
+        return self.most is None or self.value <= self.most
+
+    def __str__(self) -> str:
+        target = "no target" if self.most is None else f"target {self.most:g} {self.unit}"
+        missed = "" if self.is_met else ": MISSED"
+        return f"{self.title}: {self.value:.1f} {self.unit} ({target}{missed})"
+
+
 def interleaved(rounds: int, *work: Callable[[], object]) -> list[float]:
     """The median seconds of each, after a round that warms the caches."""
     times: list[list[float]] = [[] for _ in work]

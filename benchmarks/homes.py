@@ -11,7 +11,7 @@ from pathlib import Path
 
 # Read on import, before the fence clears the environment.
 _KEPT_IN = os.environ.get("GPUWS_BENCHMARK_TREES")
-FLAT_FILES = 100_000
+FLAT_FOLDER, FLAT_FILES = "images", 100_000
 
 
 def home(scratch: Path, times: int = 1) -> Path:
@@ -59,9 +59,9 @@ def _plant(top: Path, chance: random.Random, scale: float) -> None:
     for number in range(int(76_270 * scale)):
         _file(f"{top}/projects{chance.choice(folders)}/result-{number}.json", chance)
 
-    os.makedirs(top / "images")
+    os.makedirs(top / FLAT_FOLDER)
     for _ in range(int(FLAT_FILES * scale)):
-        _file(f"{top}/images/{chance.getrandbits(64):016x}.jpg", chance)
+        _file(f"{top}/{FLAT_FOLDER}/{chance.getrandbits(64):016x}.jpg", chance)
 
 
 def _folders(chance: random.Random, count: int) -> list[str]:

@@ -1,0 +1,168 @@
+"""Scanning, as whole commands, against du, dust, gdu and dua, which must be on PATH.
+
+Each tree is a root and holds our state folder, as a home does, so every scan is also kept.
+"""
+
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from benchmarks import homes
+from benchmarks.comparison import Comparison, Figure, command, interleaved
+from jupyter_gpuws.disk.engine import WALKER_VARIABLE
+from tests.fakes.slow_disk import slow_disk
+from tests.fence import write_settings
+from tests.files import du
+from tests.jupyter import Server, jupyter
+from tests.running import gpuws_json
+
+_PEERS = {
+    "du": ["du", "-sxB1"],
+    "dust": ["dust", "--limit-filesystem", "--no-progress", "--depth=1"],
+    "gdu": ["gdu", "--no-cross", "--non-interactive", "--no-progress"],
+    "dua": ["dua", "--stay-on-filesystem"],
+}
+_OURS = {
+    "native": ["env", "gpuws", "disk"],
+    "python": ["env", f"{WALKER_VARIABLE}=python", "gpuws", "disk"],
+}
+_CALL_SECONDS = 0.001
+# The command's peak plus its child's, which counts the pages that they share twice.
+_PEAK_KIB = """
+import re, resource, sys
+from jupyter_gpuws.cli import main
+assert main(sys.argv[1:]) == 0
+own = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+print(int(own) + resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
+
+
+def a_warm_disk(scratch: Path) -> Iterator[Comparison | Figure]:
+    _require_peers()
+    with _as_roots(scratch, tree := homes.home(scratch)):
+        commands = _PEERS | _OURS
+        medians = interleaved(11, *(command(*words, tree) for words in commands.values()))
+        times = dict(zip(commands, medians, strict=True))
+        fastest = min(_PEERS, key=times.__getitem__)
+        for peer in _PEERS:
+            title, most = f"Native walker, against {peer}", 0.75 if peer == fastest else None
+            yield Comparison(title, times[peer], times["native"], most_ratio=most)
+        yield Comparison("Python walker, against du", times["du"], times["python"], most_ratio=1.7)
+        yield from _peak_memory(tree, 60)
+
+
+def a_slow_disk(scratch: Path) -> Iterator[Comparison]:
+    _require_peers()
+    tree = homes.small_home(scratch)
+    rounds: dict[str, list[float]] = {name: [] for name in _PEERS | _OURS}
+    for _ in range(3):
+        for name, words in (_PEERS | _OURS).items():
+            with slow_disk(tree, scratch, _CALL_SECONDS) as disk:
+                write_settings(scratch, roots=[disk.path])
+                rounds[name].append(_seconds(command(*words, disk.path)))
+    times = {name: statistics.median(taken) for name, taken in rounds.items()}
+    for walker in _OURS:
+        for peer in _PEERS:
+            title = f"At 1 ms a call, {walker} walker against {peer}"
+            yield Comparison(
+                title, times[peer], times[walker], most_ratio=0.1 if peer == "du" else 1
+            )
+
+
+def ten_times_the_size(scratch: Path) -> Iterator[Comparison | Figure]:
+    small, large = homes.home(scratch), homes.home(scratch, 10)
+    with _as_roots(scratch, large, small):
+        for walker, words in _OURS.items():
+            one, ten, quick = interleaved(
+                3, command(*words, small), command(*words, large), command(*words, large, "--quick")
+            )
+            title = f"{walker.capitalize()} walker at 10 times the size"
+            yield Comparison(f"{title}, a tenth of it against 1", one, ten / 10, most_ratio=1.3)
+            yield Comparison(f"{title}, quick refresh against scan", ten, quick, most_ratio=0.333)
+        yield from _peak_memory(large, 250)
+
+
+def a_restarted_server(scratch: Path) -> Iterator[Figure]:
+    with _as_roots(scratch, tree := homes.home(scratch, 10)):
+        first = []
+        for _ in range(5):
+            with jupyter(scratch / "log", app="jupyter_server") as server:
+                first.append(_milliseconds(server, "disk"))
+                assert server.ask("gpuws/v1/disk")["scan"] is None
+        yield Figure("First figures after a restart", statistics.median(first), "ms", 200)
+        with jupyter(scratch / "log", app="jupyter_server") as server:
+            steps = [_milliseconds(server, f"disk?path={quote(p)}") for p in _drilled(server, tree)]
+            yield Figure("Drill-down, median", statistics.median(steps), "ms", 20)
+            yield Figure(f"Drill-down, slowest of {len(steps)}", max(steps), "ms", 20)
+            flat = f"disk?path=part-0/{homes.FLAT_FOLDER}"
+            title = f"A folder of {homes.FLAT_FILES:,} files"
+            yield Figure(f"{title}, first page", _milliseconds(server, flat), "ms", 20)
+            offsets = range(100, homes.FLAT_FILES, 1000)
+            pages = [_milliseconds(server, f"{flat}&offset={offset}") for offset in offsets]
+            yield Figure(f"{title}, slowest later page", max(pages), "ms", 20)
+            for route in ("disk-lists", "disk-map"):
+                yield Figure(f"{route} of the root", _milliseconds(server, route), "ms")
+
+
+def _require_peers() -> None:
+    if missing := [name for name in _PEERS if not shutil.which(name)]:
+        sys.exit(
+            f"Not on PATH: {', '.join(missing)}. conda-forge has dust and dua-cli; Debian, gdu."
+        )
+
+
+@contextmanager
+def _as_roots(scratch: Path, *trees: Path) -> Iterator[None]:
+    """Also checks that what is timed is the native walker, and that it counts as du does."""
+    state = trees[0] / ".state"
+    os.environ["XDG_STATE_HOME"] = str(state)
+    write_settings(scratch, roots=trees)
+    try:
+        expected, usage = du(trees[0]), gpuws_json("disk", trees[0])
+        assert (usage["bytes"], usage["walker"]) == (expected, "native")
+        yield
+    finally:
+        shutil.rmtree(state, ignore_errors=True)
+
+
+def _peak_memory(tree: Path, most: float) -> Iterator[Figure]:
+    for walker in _OURS:
+        done = subprocess.run(
+            [sys.executable, "-c", _PEAK_KIB, "disk", tree],
+            env=os.environ | {WALKER_VARIABLE: walker},
+            capture_output=True,
+            check=True,
+        )
+        yield Figure(f"Peak memory, {walker} walker", int(done.stderr) * 1024 / 1e6, "MB", most)
+
+
+def _drilled(server: Server, tree: Path) -> list[str]:
+    """Seeded ways down to a leaf, from the disk: the server has seen none of these folders."""
+    server.ask("gpuws/v1/disk")
+    chance, paths = random.Random(0), {}
+    while len(paths) < 200:
+        folder = tree
+        while below := sorted(
+            p for p in folder.iterdir() if p.name != homes.FLAT_FOLDER and p.is_dir()
+        ):
+            folder = chance.choice(below)
+            paths[str(folder)] = True
+    return list(paths)
+
+
+def _milliseconds(server: Server, route: str) -> float:
+    return 1000 * _seconds(lambda: server.ask(f"gpuws/v1/{route}"))
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
