@@ -33,7 +33,7 @@ export function addCommands(
     [
       'rescan',
       trans.__('Scan Storage Again'),
-      () => workspace.noteFilesChanged()
+      () => workspace.noteFilesChanged('whole')
     ],
     [
       'free-caches',

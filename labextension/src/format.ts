@@ -143,6 +143,15 @@ export function joinPath(folder: string, name: string): string {
   return folder.endsWith('/') ? folder + name : `${folder}/${name}`;
 }
 
+export function parentOf(path: string): string {
+  return path.slice(0, path.lastIndexOf('/')) || '/';
+}
+
+/** `path` without `folder`, which holds it. */
+export function below(path: string, folder: string): string {
+  return path.slice(joinPath(folder, '').length);
+}
+
 /** Writes the home folder as ~, in a path or in a sentence that quotes paths. */
 export function shorten(text: string, home: string): string {
   if (home === '/') {

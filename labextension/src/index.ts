@@ -16,6 +16,7 @@ import { addMainView } from './mainArea';
 import { Workspace } from './models/workspace';
 import { LimitAlerts } from './views/alerts';
 import { createCharts } from './views/charts';
+import { createMap } from './views/map';
 import { Panel } from './views/panel';
 import { TrashReminder } from './views/reminder';
 import { createStatus } from './views/status';
@@ -57,6 +58,12 @@ const plugin: JupyterFrontEndPlugin<void> = {
       label: trans.__('Show GPU Charts'),
       category: trans.__('GPU Workspace'),
       create: () => createCharts(context)
+    });
+    addMainView(app, palette, restorer, {
+      command: 'gpuws:show-map',
+      label: trans.__('Show the Storage Map'),
+      category: trans.__('GPU Workspace'),
+      create: () => createMap(context)
     });
     statusBar?.registerStatusItem(plugin.id, {
       item: createStatus(context),

@@ -5,3 +5,4 @@ import './lists.css';
 import './meters.css';
 import './gpus.css';
 import './findings.css';
+import './map.css';

@@ -9,10 +9,12 @@ import {
   IDiagnosis,
   IDisk,
   IDiskLimit,
+  IDiskLists,
   IGpuSeries,
   IGpuStatus,
   IHistory,
   IJob,
+  IMapNode,
   ITrash,
   ITrashQuery,
   IVersions,
@@ -54,8 +56,17 @@ export class Client {
     return this.request('GET', `disk?${query}`);
   }
 
-  scan(path: string): Promise<ScanJob> {
-    return this.request('POST', 'scans', { path });
+  diskMap(path: string): Promise<IMapNode> {
+    return this.request('GET', `disk-map?path=${encodePath(path)}`);
+  }
+
+  diskLists(path: string, days: number): Promise<IDiskLists> {
+    const query = `path=${encodePath(path)}&days=${days}`;
+    return this.request('GET', `disk-lists?${query}`);
+  }
+
+  scan(path: string, quick: boolean): Promise<ScanJob> {
+    return this.request('POST', 'scans', { path, quick });
   }
 
   caches(): Promise<ICaches> {

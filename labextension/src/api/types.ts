@@ -62,6 +62,7 @@ export interface IDisk {
   files: number | null;
   complete: boolean;
   scanned_at: number;
+  approximate: boolean;
   children: IDiskEntry[];
   child_count: number;
   problems: IProblem[];
@@ -69,6 +70,22 @@ export interface IDisk {
   mounts: string[];
   limit: IDiskLimit;
   scan: ScanJob | null;
+}
+
+export interface IDiskLists {
+  largest_files: { path: string; bytes: number; modified_at: number }[];
+  most_files: { path: string; files: number; bytes: number }[];
+  grown: { path: string; bytes: number; grown_bytes: number }[];
+  grown_since: number | null;
+}
+
+export interface IMapNode {
+  name: string;
+  kind: IDiskEntry['kind'];
+  bytes: number | null;
+  files: number | null;
+  environment: boolean;
+  children: IMapNode[];
 }
 
 export type Risk = 'safe' | 'redownload' | 'irreversible' | 'keep';

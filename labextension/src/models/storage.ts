@@ -1,11 +1,14 @@
 import { Client } from '../api/client';
 import { IDisk } from '../api/types';
-import { isWithin } from '../format';
+import { isWithin, parentOf } from '../format';
+import { Place } from './place';
 import { messageOf, Reading } from './reading';
 
 const FIRST_ROWS = 6;
 const MORE_ROWS = 50;
 const LARGEST_PAGE = 1000;
+/** With fewer files, a whole scan is over before a quick one would pay. */
+const QUICK_FROM_FILES = 100_000;
 
 /** An open folder of the tree. */
 export class Folder extends Reading<IDisk> {
@@ -33,6 +36,8 @@ export class Folder extends Reading<IDisk> {
 /** The scan of one root, and the folders that the user has opened in it. */
 export class Storage {
   readonly top: Folder;
+  /** Null until the map is opened. */
+  place: Place | null = null;
   private readonly open = new Map<string, Folder>();
 
   constructor(
@@ -72,20 +77,43 @@ export class Storage {
     this.onChange();
   }
 
+  async zoomTo(path: string): Promise<void> {
+    const days = this.place?.days ?? 1;
+    this.place = new Place(this.client, path, days, this.onChange);
+    this.onChange();
+    await this.refreshPlace();
+  }
+
+  closeMap(): void {
+    this.place = null;
+  }
+
   async refresh(): Promise<void> {
     // The top first: once it says that the scan has ended, the others must be final too.
     await this.top.refresh();
-    await Promise.all([...this.open.values()].map(folder => folder.refresh()));
+    await Promise.all([
+      ...[...this.open.values()].map(folder => folder.refresh()),
+      this.refreshPlace()
+    ]);
   }
 
-  rescan(): Promise<void> {
-    return this.thenRefresh(this.client.scan(this.root));
+  rescan(mayBeQuick: boolean): Promise<void> {
+    const isLarge = (this.top.value?.files ?? 0) >= QUICK_FROM_FILES;
+    return this.thenRefresh(this.client.scan(this.root, mayBeQuick && isLarge));
   }
 
   async cancel(): Promise<void> {
     const job = this.top.value?.scan;
     if (job) {
       await this.thenRefresh(this.client.cancel(job));
+    }
+  }
+
+  private async refreshPlace(): Promise<void> {
+    const { place } = this;
+    await place?.refresh();
+    if (place?.isGone && place === this.place && place.path !== this.root) {
+      await this.zoomTo(parentOf(place.path));
     }
   }
 

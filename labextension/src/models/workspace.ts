@@ -31,8 +31,8 @@ export class Workspace {
   private readonly emit = () => this.changed.emit();
   private readonly attention: Attention;
   private readonly polls: Poll[];
-  private isVisible = false;
-  private filesChanged = false;
+  private readonly viewers = new Set<'panel' | 'map'>();
+  private scanDue: 'quick' | 'whole' | null = null;
 
   constructor(
     private readonly client: Client,
@@ -50,6 +50,9 @@ export class Workspace {
     this.polls = [
       attention.poll(PROGRESS_MS, () => this.catchUp()),
       attention.poll(PROGRESS_MS, async () => {
+        if (!this.viewers.has('panel')) {
+          return true;
+        }
         const { environment } = this;
         await environment.catchUp(jupyter.frontKernel());
         return !environment.examination.error;
@@ -83,22 +86,22 @@ export class Workspace {
     return this.info.value?.read_only === false && !this.cleanup.isWorking;
   }
 
-  setVisible(isVisible: boolean): void {
-    if (isVisible === this.isVisible) {
+  setVisible(viewer: 'panel' | 'map', isVisible: boolean): void {
+    if (isVisible === this.viewers.has(viewer)) {
       return;
     }
-    this.isVisible = isVisible;
-    this.gpus.setViewing('panel', isVisible);
+    this.viewers[isVisible ? 'add' : 'delete'](viewer);
+    this.gpus.setViewing('panel', this.viewers.has('panel'));
     if (isVisible) {
       void this.load();
-    } else {
+    } else if (!this.viewers.size) {
       this.polls.forEach(poll => void poll.stop());
     }
   }
 
   /** The figures are out of date, and are counted again as soon as they can be seen. */
-  noteFilesChanged(): void {
-    this.filesChanged = true;
+  noteFilesChanged(scan: 'quick' | 'whole' = 'quick'): void {
+    this.scanDue = this.scanDue === 'whole' ? 'whole' : scan;
   }
 
   selectRoot(root: string): void {
@@ -107,15 +110,15 @@ export class Workspace {
     this.emit();
   }
 
-  async rescan(): Promise<void> {
-    this.filesChanged = false;
-    await this.storage?.rescan();
+  async rescan(scan: 'quick' | 'whole'): Promise<void> {
+    this.scanDue = null;
+    await this.storage?.rescan(scan === 'quick');
     await this.cleanup.refresh();
   }
 
   async load(): Promise<void> {
     await this.info.refresh();
-    if (this.isVisible) {
+    if (this.viewers.size) {
       this.polls.forEach(poll => void poll.start());
     }
     if (this.info.error) {
@@ -132,7 +135,7 @@ export class Workspace {
     ]);
     const scannedAt = this.storage?.top.value?.scanned_at ?? Infinity;
     if (Date.now() / 1000 - scannedAt > OLD_SCAN_SECONDS) {
-      this.noteFilesChanged();
+      this.noteFilesChanged('whole');
     }
   }
 
@@ -147,8 +150,8 @@ export class Workspace {
       await this.load();
       return !info.error;
     }
-    if (this.filesChanged && storage?.top.value && !storage.isScanning) {
-      await this.rescan();
+    if (this.scanDue && storage?.top.value && !storage.isScanning) {
+      await this.rescan(this.scanDue);
     }
     await Promise.all([
       (storage?.isCounting || storage?.top.error) && storage.refresh(),

@@ -2,7 +2,7 @@ import { deleteIcon, folderIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
 import { IWorkspace } from '../api/types';
-import { isWithin, joinPath } from '../format';
+import { below, isWithin } from '../format';
 import { deleteOwn } from './confirm';
 import { usePanel } from './context';
 import { IconButton } from './parts';
@@ -39,7 +39,7 @@ function fileBrowserPath(path: string, info: IWorkspace): string | null {
   if (!isWithin(path, info.server_root) || /\p{Cs}/u.test(path)) {
     return null;
   }
-  const relative = path.slice(joinPath(info.server_root, '').length);
+  const relative = below(path, info.server_root);
   return !info.shows_hidden && /(^|\/)\./.test(relative)
     ? null
     : relative || '/';

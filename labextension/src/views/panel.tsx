@@ -2,11 +2,11 @@ import { LabIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
 import { CleanupSection } from './cleanup';
-import { IContext, usePanel } from './context';
+import { IContext } from './context';
 import { DiskFullNotice } from './diskFull';
 import { EnvironmentSection } from './environment';
 import { GpuSection } from './gpus';
-import { Busy, Button, Notice } from './parts';
+import { Connected } from './parts';
 import { StorageSection } from './storage';
 import { ViewWidget } from './widget';
 
@@ -24,7 +24,7 @@ export class Panel extends ViewWidget {
 
   constructor(context: IContext) {
     super(context, Sections, isVisible =>
-      context.workspace.setVisible(isVisible)
+      context.workspace.setVisible('panel', isVisible)
     );
     this.id = 'gpuws-panel';
     this.title.icon = cardIcon;
@@ -38,31 +38,13 @@ export class Panel extends ViewWidget {
 }
 
 function Sections(): JSX.Element {
-  const { trans, workspace } = usePanel();
-  const { value, error } = workspace.info;
-  if (error || !value) {
-    return (
-      <div className="gpuws-body">
-        {error ? (
-          <Notice tone="warning">
-            {error}{' '}
-            <Button kind="link" onClick={() => workspace.load()}>
-              {trans.__('Try again')}
-            </Button>
-          </Notice>
-        ) : (
-          <Busy>{trans.__('Connecting…')}</Busy>
-        )}
-      </div>
-    );
-  }
   return (
-    <>
+    <Connected>
       <DiskFullNotice />
       <StorageSection />
       <CleanupSection />
       <GpuSection />
       <EnvironmentSection />
-    </>
+    </Connected>
   );
 }

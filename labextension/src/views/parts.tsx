@@ -160,6 +160,29 @@ export function Loaded<T>(props: {
   );
 }
 
+/** Shows its children once the server has answered. */
+export function Connected(props: { children: ReactNode }): JSX.Element {
+  const { trans, workspace } = usePanel();
+  const { value, error } = workspace.info;
+  if (value && !error) {
+    return <>{props.children}</>;
+  }
+  return (
+    <div className="gpuws-body">
+      {error ? (
+        <Notice tone="warning">
+          {error}{' '}
+          <Button kind="link" onClick={() => workspace.load()}>
+            {trans.__('Try again')}
+          </Button>
+        </Notice>
+      ) : (
+        <Busy>{trans.__('Connecting…')}</Busy>
+      )}
+    </div>
+  );
+}
+
 export interface ISegment {
   kind: string;
   amount: number;

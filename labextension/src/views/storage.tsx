@@ -5,26 +5,23 @@ import { IDisk } from '../api/types';
 import { age, count, shorten, size } from '../format';
 import { Storage } from '../models/storage';
 import { usePanel } from './context';
-import { Busy, Disclosure, IconButton, Loaded, Notice, Section } from './parts';
+import {
+  Busy,
+  Button,
+  Disclosure,
+  IconButton,
+  Loaded,
+  Notice,
+  Section
+} from './parts';
 import { Tree } from './tree';
 import { Volume } from './volume';
 
 export function StorageSection(): JSX.Element {
-  const { trans, workspace } = usePanel();
+  const { trans, workspace, jupyter } = usePanel();
   const { storage } = workspace;
-  const disk = storage?.top.value;
-  const detail = disk && !storage.isScanning && (
-    <>
-      {trans.__('scanned %1', age(disk.scanned_at, trans))}
-      <IconButton
-        icon={refreshIcon}
-        label={trans.__('Scan again')}
-        onClick={() => workspace.rescan()}
-      />
-    </>
-  );
   return (
-    <Section name="storage" title={trans.__('Storage')} detail={detail}>
+    <Section name="storage" title={trans.__('Storage')} detail={<ScanAge />}>
       <RootChoice />
       {storage ? (
         <Loaded reading={storage.top} waiting={trans.__('Starting the scan…')}>
@@ -34,19 +31,52 @@ export function StorageSection(): JSX.Element {
               <ScanState storage={storage} disk={disk} />
               <Tree storage={storage} folder={storage.top} depth={0} />
               <LeftOut disk={disk} />
+              <div>
+                <Button
+                  kind="link"
+                  onClick={() => jupyter.run('gpuws:show-map')}
+                >
+                  {trans.__('Map, largest files and growth')}
+                </Button>
+              </div>
             </>
           )}
         </Loaded>
       ) : (
-        <span className="gpuws-quiet">
-          {trans.__('No folder may be shown here: the roots setting is empty.')}
-        </span>
+        <NoRoots />
       )}
     </Section>
   );
 }
 
-function RootChoice(): JSX.Element | null {
+export function NoRoots(): JSX.Element {
+  const { trans } = usePanel();
+  return (
+    <span className="gpuws-quiet">
+      {trans.__('No folder may be shown here: the roots setting is empty.')}
+    </span>
+  );
+}
+
+export function ScanAge(): JSX.Element | null {
+  const { trans, workspace } = usePanel();
+  const disk = workspace.storage?.top.value;
+  if (!disk || workspace.storage?.isScanning) {
+    return null;
+  }
+  return (
+    <>
+      {trans.__('scanned %1', age(disk.scanned_at, trans))}
+      <IconButton
+        icon={refreshIcon}
+        label={trans.__('Scan again')}
+        onClick={() => workspace.rescan('quick')}
+      />
+    </>
+  );
+}
+
+export function RootChoice(): JSX.Element | null {
   const { trans, workspace } = usePanel();
   const roots = workspace.info.value?.roots ?? [];
   if (roots.length < 2) {
@@ -70,11 +100,11 @@ function RootChoice(): JSX.Element | null {
   );
 }
 
-function ScanState(props: {
+export function ScanState(props: {
   storage: Storage;
   disk: IDisk;
 }): JSX.Element | null {
-  const { trans } = usePanel();
+  const { trans, workspace } = usePanel();
   const { storage, disk } = props;
   if (storage.isScanning) {
     const { bytes, files } = disk.scan?.progress ?? { bytes: 0, files: 0 };
@@ -89,6 +119,16 @@ function ScanState(props: {
   }
   if (disk.scan?.message) {
     return <Notice tone="error">{disk.scan.message}</Notice>;
+  }
+  if (disk.complete && disk.approximate) {
+    return (
+      <span className="gpuws-quiet gpuws-small">
+        {trans.__('Approximate: a quick refresh can miss a file that grew.')}{' '}
+        <Button kind="link" onClick={() => workspace.rescan('whole')}>
+          {trans.__('Scan everything')}
+        </Button>
+      </span>
+    );
   }
   return disk.complete ? null : (
     <Notice tone="warning">

@@ -10,6 +10,8 @@ import { Button, Caret, Loaded } from './parts';
 // Deeper rows are not indented further, so that their names stay readable.
 const INDENTED_LEVELS = 6;
 const INDENT_PX = 10;
+/** More than this is better scrolled through beside the map. */
+const MANY_ROWS = 200;
 
 interface ILevel {
   storage: Storage;
@@ -17,12 +19,19 @@ interface ILevel {
 }
 
 export function Tree(props: ILevel & { folder: Folder }): JSX.Element | null {
-  const { trans } = usePanel();
+  const { trans, jupyter } = usePanel();
   const disk = props.folder.value;
   if (!disk) {
     return null;
   }
   const more = disk.child_count - disk.children.length;
+  const showMore = () => {
+    if (more <= MANY_ROWS) {
+      return props.folder.showMore();
+    }
+    jupyter.run('gpuws:show-map');
+    return props.storage.zoomTo(disk.path);
+  };
   const problem = disk.problems.find(({ path }) => path === disk.path);
   return (
     <ul className="gpuws-tree">
@@ -38,7 +47,7 @@ export function Tree(props: ILevel & { folder: Folder }): JSX.Element | null {
       {(more > 0 || !disk.child_count) && (
         <li className="gpuws-tree-end" style={indent(props.depth)}>
           {more > 0 ? (
-            <Button kind="link" onClick={() => props.folder.showMore()}>
+            <Button kind="link" onClick={showMore}>
               {trans.__('%1 more', count(more))}
             </Button>
           ) : (

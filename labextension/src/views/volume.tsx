@@ -3,6 +3,7 @@ import React from 'react';
 import { ICacheItem, IDisk } from '../api/types';
 import { count, isWithin, shorten, size } from '../format';
 import { usePanel } from './context';
+import { kindNames, Swatch } from './legend';
 import { Limit } from './limit';
 import { Bar } from './parts';
 
@@ -49,14 +50,15 @@ function Shares(props: { disk: IDisk }): JSX.Element {
   const { used_bytes: used, free_bytes: free, source } = disk.limit;
   const usable = (used ?? 0) + (free ?? 0);
   const room = trans.__('%1 free', size(free));
+  const names = kindNames(trans);
   const segments = [
-    { kind: 'trash', amount: trash, name: trans.__('Trash') },
-    { kind: 'caches', amount: caches, name: trans.__('Caches') },
-    { kind: 'models', amount: models, name: trans.__('Models') },
+    { kind: 'trash', amount: trash, name: names.trash },
+    { kind: 'caches', amount: caches, name: names.caches },
+    { kind: 'models', amount: models, name: names.models },
     {
       kind: 'own',
       amount: own - trash - caches - models,
-      name: trans.__('Your files')
+      name: names.own
     },
     {
       kind: 'others',
@@ -72,15 +74,9 @@ function Shares(props: { disk: IDisk }): JSX.Element {
       <Bar label={room} total={usable} segments={segments} />
       <div className="gpuws-legend">
         {segments.map(({ kind, amount, name }) => (
-          <span key={kind} title={size(amount)}>
-            <span className={`gpuws-swatch gpuws-fill-${kind}`} />
-            {name}
-          </span>
+          <Swatch key={kind} kind={kind} name={name} title={size(amount)} />
         ))}
-        <span>
-          <span className="gpuws-swatch gpuws-fill-free" />
-          {room}
-        </span>
+        <Swatch kind="free" name={room} />
       </div>
     </>
   );

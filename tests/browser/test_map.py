@@ -1,0 +1,64 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.files import MIB, write
+
+
+def open_map(lab):
+    lab.show_panel()
+    lab.panel.get_by_role("button", name="Map, largest files").click()
+    return lab.page.locator("#gpuws-map")
+
+
+def tile(view, text):
+    return view.locator(".gpuws-tile", has_text=text)
+
+
+def test_the_map_is_coloured_zooms_and_deletes_as_the_tree_does(start_lab, home):
+    write(home / "runs/old/model.ckpt", 9 * MIB)
+    write(home / "runs/new/model.ckpt", 6 * MIB)
+    write(home / "venv/pyvenv.cfg", "home = /usr/bin")
+    write(home / "venv/libtorch.so", 8 * MIB)
+    write(home / ".local/share/Trash/files/data.csv", 7 * MIB)
+    lab = start_lab()
+    view = open_map(lab)
+
+    for text, kind in (("runs", "own"), ("libtorch", "environments"), ("data.csv", "trash")):
+        expect(tile(view, text)).to_have_class(re.compile(f"gpuws-fill-{kind}"))
+    view.get_by_role("button", name="Largest files").click()
+    expect(view.get_by_role("listitem").first).to_contain_text(
+        re.compile(r"model.ckpt.*just now.*runs/old/.*9.0 MiB")
+    )
+
+    tile(view, "old").get_by_text("old").click()
+    crumbs = view.get_by_role("navigation")
+    expect(crumbs).to_contain_text(re.compile(r"Home /runs /old9.0 MiB"))
+    crumbs.get_by_role("button", name="Delete permanently").click()
+    lab.dialog.get_by_role("button", name="Delete 1 file").click()
+    expect(crumbs).to_contain_text(re.compile(r"Home /runs6.0 MiB"))
+    assert [path.name for path in (home / "runs").iterdir()] == ["new"]
+
+    tile(view, "model.ckpt").click()
+    expect(view.locator(".gpuws-map-caption").last).to_contain_text("new/model.ckpt")
+    crumbs.get_by_role("button", name="Home").click()
+    expect(tile(view, "venv")).to_be_visible()
+
+
+def test_a_huge_folder_is_scrolled_with_few_rows_and_few_requests(start_lab, home):
+    (home / "images").mkdir()
+    for number in range(20_000):
+        (home / "images" / f"{number:05}.png").touch()
+    lab = start_lab()
+    lab.show_panel()
+    lab.row("images").click()
+    lab.panel.get_by_role("button", name="19,994 more").click()
+    contents = lab.page.locator("#gpuws-map").get_by_role("group", name="Contents")
+    expect(contents).to_contain_text("00000.png")
+    asked = []
+    lab.page.on("request", lambda request: "v1/disk?" in request.url and asked.append(request))
+
+    contents.press("End")
+
+    expect(contents.get_by_text("19999.png")).to_be_in_viewport()
+    assert contents.get_by_role("listitem").count() < 100 and len(asked) < 40
