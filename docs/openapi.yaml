@@ -234,6 +234,36 @@ paths:
           description: It is done
           content: { application/json: { schema: { $ref: "#/components/schemas/Release" } } }
         default: { $ref: "#/components/responses/Error" }
+  /allowance:
+    get:
+      summary: What this server costs, how idle its GPUs are, and its Slurm job (read)
+      responses:
+        "200":
+          description: From what is already known; it starts no scan
+          content: { application/json: { schema: { $ref: "#/components/schemas/Allowance" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /snoozes:
+    post:
+      summary: Put off the idle action (write)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [minutes]
+              properties:
+                minutes:
+                  type: number
+                  minimum: 0
+                  maximum: 1440
+                  description: With 0, it only says that the user is there.
+      responses:
+        "200":
+          description: Any warning is called off
+          content: { application/json: { schema: { $ref: "#/components/schemas/Idleness" } } }
+        default: { $ref: "#/components/responses/Error" }
   /versions:
     get:
       summary: The GPU stack of a kernel, read from files and /proc (read)
@@ -356,6 +386,7 @@ components:
         shows_hidden: { type: boolean, description: Whether the file browser can show dot names. }
         roots: { type: array, items: { type: string } }
         read_only: { type: boolean, description: "By the setting, or for want of `write`." }
+        problems: { type: array, items: { type: string }, description: Mistakes in the settings. }
         disk_full:
           type: [object, "null"]
           description: >-
@@ -365,6 +396,43 @@ components:
           properties:
             path: { type: string, description: The folder that refused. }
             reason: { enum: [bytes, inodes, quota] }
+    Allowance:
+      type: object
+      required: [now, cost, idle, job]
+      properties:
+        now: { type: number, description: The server's clock. }
+        cost: { $ref: "#/components/schemas/Cost" }
+        idle: { $ref: "#/components/schemas/Idleness" }
+        job: { oneOf: [{ $ref: "#/components/schemas/SlurmJob" }, { type: "null" }] }
+    Cost:
+      type: object
+      description: Estimates. An amount is null without its price.
+      properties:
+        currency: { type: string }
+        gpu_hourly_price: { type: [number, "null"] }
+        storage_monthly_price: { type: [number, "null"], description: Of one GiB. }
+        running_seconds: { type: [number, "null"] }
+        running_cost: { type: [number, "null"] }
+        idle_seconds: { type: [number, "null"], description: All the time that the GPUs were idle. }
+        idle_cost: { type: [number, "null"] }
+        storage_bytes: { type: [integer, "null"], description: Of home at its last scan. }
+        storage_monthly_cost: { type: [number, "null"] }
+    Idleness:
+      type: object
+      properties:
+        seconds: { type: [number, "null"], description: Null unless the GPUs are known to be idle. }
+        too_long: { type: boolean, description: Whether that has reached `idle_minutes`. }
+        holders: { type: array, items: { type: string }, description: Notebooks with GPU memory. }
+        action: { enum: [stop-kernels, stop-server, command, null] }
+        action_in_seconds: { type: [number, "null"], description: Set during the warning period. }
+    SlurmJob:
+      type: object
+      properties:
+        id: { type: string }
+        gpu_count: { type: integer }
+        node_gpus: { type: array, items: { type: string }, description: By the node's numbers. }
+        ends_at: { type: [number, "null"] }
+        unlimited: { type: boolean }
     Kind: { enum: [directory, file, symlink, mount, other] }
     Disk:
       type: object
@@ -601,7 +669,7 @@ components:
       required: [at, action, title, path, status, freed_bytes, names]
       properties:
         at: { type: number }
-        action: { type: string, description: "`delete` or `restore`." }
+        action: { type: string, description: "`delete`, `housekeeping` or `restore`." }
         title: { type: string }
         path: { type: string }
         status: { type: string }

@@ -17,10 +17,6 @@ class Refused(WorkspaceError):
     """A setting or a safety rule forbids it."""
 
 
-class BadSettings(WorkspaceError):
-    """The settings cannot be read, so nobody knows what they protect."""
-
-
 class Unsupported(WorkspaceError):
     """This platform or release cannot do it."""
 

@@ -71,7 +71,8 @@ def jupyter(
         yield server
     finally:
         # `unshare --fork` ignores the signal, and waits for the server inside it.
-        inside = psutil.Process(process.pid).children() if "--fork" in prefix else []
+        is_wrapped = "--fork" in prefix and process.poll() is None
+        inside = psutil.Process(process.pid).children() if is_wrapped else []
         next(iter(inside), process).send_signal(signal.SIGTERM)
         try:
             process.wait(30)

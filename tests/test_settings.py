@@ -1,11 +1,13 @@
 import json
+import re
+from dataclasses import replace
 
 import pytest
 from traitlets.config import Config
 from traitlets.config.loader import KVArgParseConfigLoader
 
-from jupyter_gpuws.errors import BadSettings
-from jupyter_gpuws.settings import INHERITED_VARIABLE, Settings, load_settings
+from jupyter_gpuws.settings import Settings, load_settings
+from jupyter_gpuws.settings.sources import INHERITED_VARIABLE
 from jupyter_gpuws.workspace.roots import find_roots
 from tests.fence import write_settings
 from tests.files import write
@@ -58,6 +60,28 @@ def test_one_path_need_not_be_in_a_list(scratch):
         ("c.GPUWorkspace.protected_dirs = ['/a']", "Did you mean 'protected_paths'"),
         ("c.GPUWorkspace.protected = ['/a']", "Did you mean 'protected_paths'"),
         ("c.GPUWorkspace.protected_paths = ['~/.cache/*']", "not patterns"),
+        ("c.read_only = True", "settings go under GPUWorkspace"),
+        ("c.GPUWorkspace.read_only = 'maybe'", "read_only.*neither True nor False"),
+        ("c.GPUWorkspace.protected_paths = '/a,/b'", "several paths"),
+        ("c.GPUWorkspace.protected_paths = [1]", "needs absolute paths"),
+        ("c.GPUWorkspace.cache_roots = 'scratch'", "cache_roots.*absolute"),
+        ("raise SystemExit", "Cannot read the settings"),
+        ("c.GPUWorkspace.protected_paths = ['data']", "needs absolute paths"),
+        ("c.GPUWorkspace.protected_paths = ['/data/$NOT_SET']", "variable that is not set"),
+    ],
+)
+def test_a_mistake_in_a_protection_turns_deleting_off(python_config, text, cause):
+    path = python_config(text)
+
+    settings = load_settings()
+
+    assert settings.read_only and settings.problems == (settings.locked_by,)
+    assert re.search(cause, settings.locked_by) and str(path) in settings.locked_by
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
         ("c.GPUWorkspace.extra_caches = [{'path': '/a'}]", "needs a title"),
         (f"{EXTRA}, 'risk': 'safe'}}]", "needs units"),
         (f"{EXTRA}, 'risk': 'none'}}]", "one of the risks"),
@@ -65,18 +89,65 @@ def test_one_path_need_not_be_in_a_list(scratch):
         (f"{EXTRA}, 'units': ['../*.bin']}}]", "below its path"),
         (f"{EXTRA}, 'units': ['*/']}}]", "more than 'everything'"),
         (f"{EXTRA}, 'unit': []}}]", "may have only"),
-        ("c.read_only = True", "settings go under GPUWorkspace"),
-        ("c.GPUWorkspace.read_only = 'yes'", "expected a boolean"),
-        ("c.GPUWorkspace.protected_paths = ['data']", "needs absolute paths"),
-        ("c.GPUWorkspace.protected_paths = ['/data/$NOT_SET']", "variable that is not set"),
+        ("c.GPUWorkspace.gpu_hourly_price = '1,500'", "gpu_hourly_price.*two things"),
+        ("c.GPUWorkspace.gpu_hourly_price = -1", "not a number from 0"),
+        ("c.GPUWorkspace.idle_action = 'sudo poweroff'", "idle_action.*a list"),
+        ("c.GPUWorkspace.trash_expiry_days = 0", "trash_expiry_days.*from 1"),
+        ("c.GPUWorkspace.trash_expiry_days = '3 months'", "not a number"),
+        ("c.GPUWorkspace.clean_above_percent = 0.9", "from 10 to 100"),
+        ("c.GPUWorkspace.scan_threads = 1.5", "whole number"),
+        ("c.GPUWorkspace.wallpaper = 1", "It is ignored"),
     ],
 )
-def test_a_mistake_is_an_error_that_names_the_file(python_config, text, cause):
-    path = python_config(text)
+def test_any_other_mistake_costs_only_its_own_setting(python_config, text, cause):
+    usual = load_settings()
+    python_config(text)
 
-    with pytest.raises(BadSettings, match=cause) as error:
-        load_settings()
-    assert str(path) in str(error.value)
+    settings = load_settings()
+
+    assert replace(settings, problems=()) == usual and re.search(cause, *settings.problems)
+
+
+@pytest.mark.parametrize("mistake", [{"idle_minutes": "8 hrs."}, {"idle_minuets": 480}])
+def test_an_action_does_not_fire_on_a_default_that_was_not_meant(scratch, mistake):
+    write_settings(scratch, idle_action="stop-server", **mistake)
+    assert load_settings().idle_action is None
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "meant"),
+    [
+        ("read_only", "Yes", True),
+        ("gpu_hourly_price", "1,25", 1.25),
+        ("storage_monthly_price", "0,023", 0.023),
+        ("idle_minutes", "2 hours", 120),
+        ("idle_minutes", "45min", 45),
+        ("idle_minutes", "off", None),
+        ("trash_expiry_days", "2 weeks", 14),
+        ("clean_above_percent", "90%", 90),
+        ("idle_action", "stop-server", "stop-server"),
+        ("idle_action", "['sudo', 'poweroff']", ("sudo", "poweroff")),
+        ("protected_paths", "['/a', '/b']", ("/a", "/b")),
+    ],
+)
+def test_values_as_people_type_them_in_a_file_or_a_flag(scratch, name, typed, meant):
+    flags = KVArgParseConfigLoader([f"--GPUWorkspace.{name}={typed}"]).load_config()
+    assert getattr(load_settings(flags), name) == meant
+    write_settings(scratch, **{name: typed})
+    assert getattr(load_settings(), name) == meant and not load_settings().problems
+
+
+def test_a_list_may_be_built_up_and_hold_path_objects(python_config):
+    python_config("import pathlib\nc.GPUWorkspace.protected_paths.append(pathlib.Path('/a'))")
+    assert load_settings().protected_paths == ("/a",)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_json_as_editors_save_it(scratch, encoding):
+    path = scratch / "config/jupyter_gpuws_config.json"
+    usual = load_settings()
+    path.write_bytes(path.read_text().encode(encoding))
+    assert load_settings() == usual
 
 
 def test_default_roots(home, scratch):
@@ -116,5 +187,5 @@ def test_sizes_as_people_type_them(scratch, value, count):
 @pytest.mark.parametrize("value", ["lots", "50", "-5G", "1,500 GB", "1.2.3G", "5 GBs", True, [1]])
 def test_a_size_that_is_unclear_is_refused_by_name(scratch, value):
     write_settings(scratch, disk_limit=value)
-    with pytest.raises(BadSettings, match="disk_limit"):
-        load_settings()
+    settings = load_settings()
+    assert settings.disk_limit is None and "disk_limit" in settings.problems[0]

@@ -28,11 +28,12 @@ class Order:
     ids: tuple[str, ...]
     confirm: bool = False
     dry_run: bool = False
+    action: str = "delete"  # for the journal
 
 
 def carry_out(order: Order, task: Task) -> CleanResult:
     surroundings = Surroundings(order.scope, task, deleting=not order.dry_run)
-    execution = Execution(task, confirm=order.confirm, dry_run=order.dry_run)
+    execution = Execution(task, confirm=order.confirm, dry_run=order.dry_run, action=order.action)
     outcomes = {id_: CleanedItem(id_, "skipped", reason=STALE) for id_ in order.ids}
     for site in find_sites(surroundings, lambda entry: any(is_of(entry, i) for i in order.ids)):
         ids = [id_ for id_ in order.ids if site.owns(id_)]

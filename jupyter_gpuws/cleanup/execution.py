@@ -18,7 +18,8 @@ _STOPPED = "the cleanup was stopped"
 
 
 class Execution:
-    def __init__(self, task: Task, *, confirm: bool, dry_run: bool) -> None:
+    def __init__(self, task: Task, *, confirm: bool, dry_run: bool, action: str = "delete") -> None:
+        self._action = action
         self._task = task
         self._confirm = confirm
         self._dry_run = dry_run
@@ -56,7 +57,7 @@ class Execution:
         )
         if remover.removed_entries:
             self._changed.update(_folders_of(fence, plan))
-            journal.record_deletion(outcome, plan.names)
+            journal.record_deletion(self._action, outcome, plan.names)
         return outcome
 
     def _remove(self, fence: Fence, plan: Plan, only: Mapping[int, int] | None) -> Remover:

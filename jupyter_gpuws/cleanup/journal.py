@@ -28,10 +28,10 @@ _FIELDS: dict[str, Any] = {
 }
 
 
-def record_deletion(outcome: CleanedItem, names: tuple[str, ...]) -> None:
+def record_deletion(action: str, outcome: CleanedItem, names: tuple[str, ...]) -> None:
     title, path = outcome.title or "", outcome.path or ""
     _append(
-        HistoryItem(time.time(), "delete", title, path, outcome.status, outcome.freed_bytes, names)
+        HistoryItem(time.time(), action, title, path, outcome.status, outcome.freed_bytes, names)
     )
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from importlib import import_module
 
 from jupyter_gpuws.cli.terminal import Terminal
-from jupyter_gpuws.errors import BadRequest, BadSettings, WorkspaceError
+from jupyter_gpuws.errors import BadRequest, WorkspaceError
 from jupyter_gpuws.host.child import while_waiting
 from jupyter_gpuws.host.launching import allow_forking
 from jupyter_gpuws.settings import Settings, load_settings
@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> int:
             terminal.show(final.result, final.document)
     except WorkspaceError as error:
         terminal.error(str(error))
-        return WRONG_CALL if isinstance(error, BadRequest | BadSettings) else FAILED
+        return WRONG_CALL if isinstance(error, BadRequest) else FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # as after `| head`; Python would complain again while exiting
@@ -50,6 +50,8 @@ def run(arguments: Namespace) -> int:
 def _converse(terminal: Terminal, arguments: Namespace) -> Answer:
     # No setting bears on the GPUs, and reading the settings takes as long as reading those.
     settings = Settings() if arguments.subject == "gpu" else load_settings()
+    for problem in settings.problems:
+        terminal.error(problem)
     workspace = Workspace(settings, on_progress=terminal.progress, stop=terminal.stop)
     if arguments.subject is None:
         from jupyter_gpuws.subjects.overview import with_scan

@@ -21,3 +21,9 @@ def duration(seconds: float) -> str:
     if minutes < 60:
         return f"{minutes} min" if minutes else f"{int(seconds)} s"
     return f"{minutes // 60} h" if minutes < 48 * 60 else f"{minutes // 1440} days"
+
+
+def long_duration(seconds: float) -> str:
+    """Where the minutes matter, because they are paid for or are running out."""
+    hours, minutes = divmod(int(seconds // 60), 60)
+    return f"{hours} h {minutes} min" if hours else duration(seconds)

@@ -138,6 +138,13 @@ def _children(pid: int) -> list[int]:
     return []
 
 
+def server_above() -> Process | None:
+    """The Jupyter server that this process descends from."""
+    return next(
+        (each for each in Family().lineage(os.getppid()) if launch_of(each).is_server), None
+    )
+
+
 def describe_holder(pid: int, kernels: Sequence[Kernel]) -> str:
     tracer = Tracer(Server(kernels=tuple(kernels)))
     owner, process = tracer.owner_of(pid), tracer.family.get(pid)

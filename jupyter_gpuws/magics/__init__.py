@@ -41,6 +41,8 @@ def gpuinfo(line: str, cell: str | None = None) -> object:
     %gpuinfo gpu             GPUs, and whose processes hold them
     %gpuinfo --watch         the same, kept up to date while other cells run
     %gpuinfo end PID         ends a process of yours that holds a GPU and has no notebook
+    %gpuinfo job             the Slurm job, its GPUs and its time left
+    %gpuinfo cost            what this server and your storage cost
     %gpuinfo versions        this kernel's GPU stack, and where each part was found
     %gpuinfo doctor          what is wrong with it, and how to mend it; also --deep
     %gpuinfo explain [FILE]  the likely causes of the last error
@@ -68,6 +70,7 @@ def gpuinfo(line: str, cell: str | None = None) -> object:
             _watch(output)
         else:
             workspace = Workspace(load_settings(), on_progress=output.progress, stop=stop)
+            sys.stderr.writelines(f"{printable(each)}\n" for each in workspace.settings.problems)
             _show(workspace, output, arguments)
     except WorkspaceError as error:
         output.clear()
@@ -116,7 +119,7 @@ def _show(workspace: Workspace, output: Output, arguments: Namespace) -> None:
     elif with_buttons:
         _buttons(output).offer(first)
     else:
-        why = "The read_only setting is on." if workspace.settings.read_only else "It needs --yes."
+        why = workspace.why_read_only if workspace.settings.read_only else "It needs --yes."
         document = [*first.preview.document, *first.declined.document, Line(why, "quiet")]
         output.show(first.preview.result, document)
 

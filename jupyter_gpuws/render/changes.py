@@ -61,6 +61,7 @@ def _event(item: HistoryItem) -> Row:
         return [date(item.at), "", Cell(f"Restored {item.title}", short_path(item.path))]
     names = ", ".join(map(short_path, item.names[:_NAMED])) + (", …" if item.names[_NAMED:] else "")
     title = item.title + (" (in part)" if item.status == "partial" else "")
+    title += " (automatic)" if item.action == "housekeeping" else ""
     return [date(item.at), size(item.freed_bytes), Cell(title, short_path(item.path), names)]
 
 

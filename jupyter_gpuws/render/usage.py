@@ -1,7 +1,7 @@
 """What a cell did with the GPUs, in words."""
 
 from jupyter_gpuws.gpu.recording import GpuUse, Usage
-from jupyter_gpuws.host.figures import UNKNOWN, size
+from jupyter_gpuws.host.figures import UNKNOWN, long_duration, size
 from jupyter_gpuws.render.document import Cell, Column, Document, Heading, Line, Row, Table
 
 _COLUMNS = (Column("GPU"), Column("Peak memory", "figure"), Column("Mean busy", "figure"))
@@ -48,5 +48,5 @@ def _time(seconds: float) -> str:
         return f"{seconds * 1000:.0f} ms"
     minutes, rest = divmod(int(seconds), 60)
     if minutes >= 60:
-        return f"{minutes // 60} h {minutes % 60} min"
+        return long_duration(seconds)
     return f"{minutes} min {rest} s" if minutes else f"{seconds:.1f} s"

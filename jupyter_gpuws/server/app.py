@@ -5,11 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jupyter_server.extension.application import ExtensionApp
+from tornado.ioloop import IOLoop
 
 from jupyter_gpuws.errors import WorkspaceError
 from jupyter_gpuws.host.platform import require_linux
+from jupyter_gpuws.server.events import register_events
 from jupyter_gpuws.server.handlers import ROUTES
 from jupyter_gpuws.server.rescue.watch import Rescue
+from jupyter_gpuws.server.unattended.metrics import Metrics
+from jupyter_gpuws.server.unattended.routines import Routines
 from jupyter_gpuws.settings import Settings, hand_on, load_settings
 
 if TYPE_CHECKING:
@@ -24,6 +28,8 @@ class GPUWorkspaceApp(ExtensionApp):
     _configured: Settings | WorkspaceError
     _rescue: Rescue
     _service: Service | None = None
+    _routines: Routines | None = None
+    _metrics: Metrics | None = None
 
     def load_config_file(self, *args: object, **kwargs: object) -> None:
         """`load_settings` does it, in the same way as for the command and the magics."""
@@ -39,25 +45,38 @@ class GPUWorkspaceApp(ExtensionApp):
         try:
             require_linux()
             self._configured = load_settings(self.serverapp.config)
-            hand_on(self._configured)
         except WorkspaceError as error:
             self.log.warning("GPU Workspace is off. %s", error)
             self._configured = error
-            hand_on(Settings(read_only=True))
+            return
+        for problem in self._configured.problems:
+            self.log.warning("GPU Workspace: %s", problem)
+        hand_on(self._configured)
+        register_events(self.serverapp)
+        IOLoop.current().add_callback(self._start_unattended_work, self._configured)
 
     def initialize_handlers(self) -> None:
         for path, handler in ROUTES:
             self.handlers.append((f"/gpuws/v1/{path}", handler, {"get_service": self._get_service}))
 
     async def stop_extension(self) -> None:
+        metrics, self._metrics = self._metrics, None
+        if metrics:
+            metrics.close()
+        if self._routines:
+            await self._routines.close()
         if self._service:
             await self._service.close()
+
+    def _start_unattended_work(self, settings: Settings) -> None:
+        self._routines = Routines(settings, self._get_service, self.log)
+        self._metrics = Metrics(self._get_service)
 
     def _get_service(self) -> Service:
         if isinstance(self._configured, WorkspaceError):
             raise self._configured.with_traceback(None)
         if self._service is None:
-            from jupyter_gpuws.server.service import Service  # only once somebody looks
+            from jupyter_gpuws.server.service import Service  # only once it is needed
 
             assert self.serverapp is not None
             self._service = Service(self._configured, self.serverapp, self._rescue)

@@ -28,7 +28,6 @@ _STATUS: dict[type[Exception], int] = {
     errors.BadRequest: 400,
     errors.Refused: 403,
     errors.Unsupported: 501,
-    errors.BadSettings: 503,
     errors.Unresponsive: 504,
 }
 

@@ -28,6 +28,7 @@ FAULT_FRESH_SECONDS = 5.0
 # While our child has the driver open, nobody can unload it or reset a GPU.
 REST_AFTER_SECONDS = 30.0
 
+_ABSENT, _ABSENT_SECONDS = ("no-driver", "no-device"), 600
 _VARIABLES_SECONDS = 0.3
 _NOT_HERE = "That kernel is not running on this machine, so which GPUs it can see is unknown."
 
@@ -39,6 +40,7 @@ class GpuMonitor:
         self._sampler = Sampler()
         self._turn = asyncio.Lock()
         self._latest: GpuStatus | None = None
+        self._recorded: GpuStatus | None = None
         self._latest_owners: object = None
         self._fresh_until = 0.0
         self._rest: asyncio.TimerHandle | None = None
@@ -49,6 +51,9 @@ class GpuMonitor:
         """As that kernel sees the GPUs, or else as the server does."""
         server = await describe_server(self._server)
         status = await self._sample(server)
+        if status is not self._recorded:
+            self.history.add(status)
+            self._recorded = status
         if not kernel_id or not status.gpus:
             return as_seen_with(status, os.environ)
         pid = next((kernel.pid for kernel in server.kernels if kernel.id == kernel_id), None)
@@ -56,6 +61,15 @@ class GpuMonitor:
         if not variables:
             return replace(status, notes=(*status.notes, _NOT_HERE))
         return as_seen_with(status, variables)
+
+    async def glance(self) -> GpuStatus:
+        """For unattended work, whose samples are too far apart to chart."""
+        status = self._latest
+        if not (
+            status and status.state in _ABSENT and time.time() - status.sampled_at < _ABSENT_SECONDS
+        ):
+            status = await self._sample(await describe_server(self._server))
+        return as_seen_with(status, os.environ)
 
     async def release_kernel(self, kernel_id: str, *, restart: bool) -> Release:
         manager: Any = self._server.kernel_manager
@@ -90,7 +104,6 @@ class GpuMonitor:
                 fresh = FRESH_SECONDS if status.state == "ok" else FAULT_FRESH_SECONDS
                 self._latest, self._latest_owners = status, owners
                 self._fresh_until = time.monotonic() + fresh
-                self.history.add(status)
             if self._rest:
                 self._rest.cancel()
             self._rest = asyncio.get_running_loop().call_later(REST_AFTER_SECONDS, self._begin_rest)

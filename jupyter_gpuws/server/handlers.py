@@ -8,6 +8,8 @@ from tornado import web
 from jupyter_gpuws.errors import BadRequest
 from jupyter_gpuws.server.base import Handler, authorized_to
 
+_LONGEST_SNOOZE_MINUTES = 24 * 60
+
 
 class WorkspaceHandler(Handler):
     @web.authenticated
@@ -161,6 +163,24 @@ class LimitHandler(Handler):
         self.reply(await self.service.limit())
 
 
+class AllowanceHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        self.reply(await self.service.allowance())
+
+
+class SnoozesHandler(Handler):
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        minutes = self.body(minutes=float).get("minutes", -1)
+        if not 0 <= minutes <= _LONGEST_SNOOZE_MINUTES:
+            raise BadRequest(f"minutes must be from 0 to {_LONGEST_SNOOZE_MINUTES}.")
+        self.service.idle.snooze(minutes * 60)
+        self.reply(self.service.idle.describe())
+
+
 class VersionsHandler(Handler):
     @web.authenticated
     @authorized
@@ -228,6 +248,8 @@ ROUTES: list[tuple[str, type[Handler]]] = [
     ("gpu", GpuHandler),
     ("gpu-history", GpuHistoryHandler),
     ("releases", ReleasesHandler),
+    ("allowance", AllowanceHandler),
+    ("snoozes", SnoozesHandler),
     ("versions", VersionsHandler),
     ("findings", FindingsHandler),
     ("report", ReportHandler),

@@ -25,7 +25,7 @@ class SharedInventory:
         self._get_workspace = get_workspace
         self._jobs = jobs
         self._job: Job | None = None
-        self._last: Inventory | None = None
+        self.last: Inventory | None = None
         self._polled = False
         self._reuse_until = 0.0
 
@@ -39,11 +39,11 @@ class SharedInventory:
             return await self.get()
         if job.state == "failed":
             raise WorkspaceError(job.message)
-        if job.state == "done" and self._last:
-            return self._last
+        if job.state == "done" and self.last:
+            return self.last
         self._polled = True
-        if self._last:
-            return self._last.outdated()
+        if self.last:
+            return self.last.outdated()
         return job.progress if isinstance(job.progress, Inventory) else Inventory.empty()
 
     def expire(self, *, keep_figures: bool) -> None:
@@ -51,7 +51,7 @@ class SharedInventory:
             self._job.stop.set()
         self._job = None
         if not keep_figures:
-            self._last = None
+            self.last = None
 
     async def _count(self, job: Job) -> None:
         started = time.monotonic()
@@ -64,4 +64,4 @@ class SharedInventory:
                 took = time.monotonic() - started
                 self._reuse_until = time.monotonic() + max(_SHORTEST_REUSE_SECONDS, 2 * took)
         if job is self._job:
-            self._last = inventory
+            self.last = inventory

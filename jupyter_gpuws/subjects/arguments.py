@@ -58,6 +58,9 @@ def add_subjects(parser: argparse.ArgumentParser) -> None:
     end.add_argument("pid", type=int)
     _add_consent(end)
 
+    _add(subjects, "job", "show the Slurm job, its GPUs and its time left")
+    _add(subjects, "cost", "estimate what this server and your storage cost")
+
     versions = _add(subjects, "versions", "show the versions of a Python's GPU stack")
     doctor = _add(subjects, "doctor", "say what is wrong with the GPU stack, and how to mend it")
     doctor.add_argument("--deep", action="store_true", help="also run each framework on the GPU")

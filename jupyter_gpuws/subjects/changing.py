@@ -9,6 +9,7 @@ from jupyter_gpuws.cleanup.inventory import Focus
 from jupyter_gpuws.cleanup.types import CleanResult, Trash
 from jupyter_gpuws.host.figures import size
 from jupyter_gpuws.render.changes import describe_clean, describe_restore
+from jupyter_gpuws.render.cost import describe_saving
 from jupyter_gpuws.render.document import Line
 from jupyter_gpuws.render.trash import warn_of_emptying
 from jupyter_gpuws.render.words import counted
@@ -30,7 +31,9 @@ def clean(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
     planned = [item.id for item in preview.items if item.status == "planned"]
     label = f"Delete {counted(len(planned), 'item')} ({size(preview.freed_bytes)})"
     accept = partial(delete_items, planned, named=named)
-    return _propose(arguments, _answer(preview, named), label, accept if planned else None)
+    return _propose(
+        arguments, _answer(workspace, preview, named), label, accept if planned else None
+    )
 
 
 def empty_trash(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
@@ -41,9 +44,10 @@ def empty_trash(workspace: Workspace, arguments: Namespace) -> Answer | Proposal
         return delete_items(listing.ids, workspace)
     preview = workspace.run(Cleaning(workspace).cleanup(listing.ids, dry_run=True))
     if arguments.dry_run or not any(item.status == "planned" for item in preview.items):
-        return _answer(preview)
+        return _answer(workspace, preview)
     proposal = propose_emptying(listing)
-    return replace(proposal, preview=replace(proposal.preview, result=preview))
+    saving = describe_saving(workspace.settings, preview.freed_bytes)
+    return replace(proposal, preview=Answer(preview, proposal.preview.document + saving))
 
 
 def propose_emptying(listing: Trash) -> Proposal:
@@ -65,17 +69,17 @@ def delete(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
 
     def accept(workspace: Workspace) -> Answer:
         _require_not_interrupted(workspace)
-        return _answer(workspace.run(Cleaning(workspace).deletion(path, item.id)))
+        return _answer(workspace, workspace.run(Cleaning(workspace).deletion(path, item.id)))
 
     if _is_decided(arguments):
         return accept(workspace)
     label = f"Delete {counted(item.files or 0, 'file')} ({size(item.freed_bytes)})"
-    return _propose(arguments, _answer(preview), label, accept)
+    return _propose(arguments, _answer(workspace, preview), label, accept)
 
 
 def delete_items(ids: Sequence[str], workspace: Workspace, *, named: bool = True) -> Answer:
     _require_not_interrupted(workspace)
-    return _answer(workspace.run(Cleaning(workspace).cleanup(ids, confirm=True)), named)
+    return _answer(workspace, workspace.run(Cleaning(workspace).cleanup(ids, confirm=True)), named)
 
 
 def _require_not_interrupted(workspace: Workspace) -> None:
@@ -95,7 +99,11 @@ def _propose(
     return Proposal(preview, label, accept, _DECLINED)
 
 
-def _answer(result: CleanResult, named: bool = True) -> Answer:
+def _answer(workspace: Workspace, result: CleanResult, named: bool = True) -> Answer:
     unwelcome = ("failed", "partial", "skipped") if named else ("failed", "partial")
     succeeded = not any(item.status in unwelcome for item in result.items)
-    return Answer(result, describe_clean(result), succeeded)
+    return Answer(
+        result,
+        describe_clean(result) + describe_saving(workspace.settings, result.freed_bytes),
+        succeeded,
+    )

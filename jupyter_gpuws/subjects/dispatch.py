@@ -19,6 +19,8 @@ _SUBJECTS = {
     "history": "looking.history",
     "gpu": "gpus.gpu",
     "end": "gpus.end_process",
+    "job": "allowance.job",
+    "cost": "allowance.cost",
     "versions": "software.versions",
     "doctor": "software.doctor",
     "explain": "software.explain",

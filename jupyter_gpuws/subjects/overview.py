@@ -9,6 +9,7 @@ from jupyter_gpuws.render.document import Document, Heading, Line
 from jupyter_gpuws.render.gpus import describe_gpus
 from jupyter_gpuws.render.limit import describe_limit
 from jupyter_gpuws.render.versions import describe_versions
+from jupyter_gpuws.subjects.allowance import summarise
 from jupyter_gpuws.subjects.answer import Answer
 from jupyter_gpuws.workspace.core import Workspace
 from jupyter_gpuws.workspace.diagnosis import THIS_PROCESS, versions_and_diagnosis
@@ -24,7 +25,7 @@ def with_scan(workspace: Workspace) -> Answer:
 
     usage = scan(workspace, top=_ENTRIES)
     caches = Cleaning(workspace).inventory().caches
-    results, document = _machine(usage.limit, "gpuws doctor")
+    results, document = _machine(workspace, usage.limit, "gpuws doctor")
     return Answer(
         {"disk": usage, "caches": caches, **results},
         describe_disk(usage) + summarise_caches(caches) + document,
@@ -34,20 +35,24 @@ def with_scan(workspace: Workspace) -> Answer:
 
 def without_scan(workspace: Workspace) -> Answer:
     limit = home_limit(workspace.settings)
-    results, document = _machine(limit, "%gpuinfo doctor")
+    results, document = _machine(workspace, limit, "%gpuinfo doctor")
     storage = Heading("Storage", "%diskinfo shows what fills it")
     return Answer({**results, "limit": limit}, [*document, storage, describe_limit(limit)])
 
 
-def _machine(limit: DiskLimit, doctor: str) -> tuple[dict[str, object], Document]:
+def _machine(
+    workspace: Workspace, limit: DiskLimit, doctor: str
+) -> tuple[dict[str, object], Document]:
     gpus = read_gpus()
-    document = describe_gpus(gpus)
+    results, document = summarise(workspace.settings)
+    results["gpu"] = gpus
+    document += describe_gpus(gpus)
     try:
         versions, found = versions_and_diagnosis(THIS_PROCESS, gpus, limit)
     except WorkspaceError as error:
         failure = Line(f"Could not read the versions. {error}", "warning")
-        return {"gpu": gpus, "versions": None, "doctor": None}, [*document, failure]
+        return results | {"versions": None, "doctor": None}, [*document, failure]
     document += describe_versions(versions, brief=True) + describe_findings(found, brief=True)
     if found.findings:
         document.append(Line(f"{doctor} gives the evidence and the fixes.", "quiet"))
-    return {"gpu": gpus, "versions": versions, "doctor": found}, document
+    return results | {"versions": versions, "doctor": found}, document

@@ -41,7 +41,12 @@ class Cleaning:
         return [item.id for item in items if item.risk == "safe"]
 
     def cleanup(
-        self, ids: Iterable[object], *, confirm: bool = False, dry_run: bool = False
+        self,
+        ids: Iterable[object],
+        *,
+        confirm: bool = False,
+        dry_run: bool = False,
+        action: str = "delete",
     ) -> Work[CleanResult]:
         """Checks the request as a whole, so that a wrong one deletes nothing at all."""
         if not dry_run:
@@ -53,7 +58,9 @@ class Cleaning:
                     f"{entry.title} would not come back by itself, "
                     "so deleting it needs confirm set to true."
                 )
-        return self._counted(partial(carry_out, Order(self._scope, checked, confirm, dry_run)))
+        return self._counted(
+            partial(carry_out, Order(self._scope, checked, confirm, dry_run, action))
+        )
 
     def restoration(self, ids: Iterable[object], *, in_roots: bool = False) -> Work[RestoreResult]:
         self.workspace.require_writable()

@@ -33,9 +33,15 @@ class Workspace:
     def load() -> Workspace:
         return Workspace(load_settings())
 
+    @property
+    def why_read_only(self) -> str:
+        if mistake := self.settings.locked_by:
+            return f"Nothing can be changed until the settings are mended. {mistake}"
+        return "Nothing can be changed here: the read_only setting is on."
+
     def require_writable(self) -> None:
         if self.settings.read_only:
-            raise Refused("Nothing can be changed here: the read_only setting is on.")
+            raise Refused(self.why_read_only)
 
     def run(self, work: Work[T]) -> T:
         return child.run(work, on_progress=self.on_progress, stop=self.stop)

@@ -13,6 +13,7 @@ type KernelWidget = Widget & { sessionContext?: ISessionContext };
 /** JupyterLab or Notebook 7, through what both have. */
 export class Application implements IJupyter {
   readonly cellFailed = new Signal<this, IFailure>(this);
+  readonly idleActionChanged = new Signal<this, void>(this);
   private front: ISessionContext | null = null;
   private readonly times = new WeakMap<
     ISessionContext,
@@ -22,6 +23,11 @@ export class Application implements IJupyter {
   constructor(private readonly app: JupyterFrontEnd) {
     // Both shells have this signal, though in JupyterLab 4.0 their common type lacks it.
     app.shell.currentChanged?.connect(() => this.noteFront());
+    app.serviceManager.events.stream.connect((_, event) => {
+      if (event.schema_id === 'urn:jupyter-gpuws:idle:v1') {
+        this.idleActionChanged.emit();
+      }
+    });
     app.serviceManager.contents.fileChanged.connect((_, change) => {
       const [from, to] = [change.oldValue?.path, change.newValue?.path];
       if (change.type === 'rename' && from && to) {

@@ -107,6 +107,25 @@ export function duration(seconds: number, trans: TranslationBundle): string {
     : trans.__('%1 days', Math.floor(minutes / 1440));
 }
 
+/** Where the minutes matter, because they are paid for or are running out. */
+export function longDuration(seconds: number, trans: TranslationBundle): string {
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60
+    ? duration(seconds, trans)
+    : trans.__('%1 h %2 min', Math.floor(minutes / 60), minutes % 60);
+}
+
+export function money(
+  amount: number,
+  currency: string,
+  trans: TranslationBundle
+): string {
+  const digits = { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  return amount > 0 && amount < 0.005
+    ? trans.__('under 0.01 %1', currency)
+    : `${amount.toLocaleString('en-US', digits)} ${currency}`;
+}
+
 export function age(at: number, trans: TranslationBundle): string {
   const seconds = Date.now() / 1000 - at;
   return seconds < 60

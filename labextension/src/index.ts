@@ -20,6 +20,7 @@ import { createMap } from './views/map';
 import { Panel } from './views/panel';
 import { TrashReminder } from './views/reminder';
 import { createStatus } from './views/status';
+import { TimeWarnings } from './views/warnings';
 
 // Nothing is required, and ILabShell least of all, so that Notebook 7 can load it too.
 const plugin: JupyterFrontEndPlugin<void> = {
@@ -53,6 +54,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     addCommands(app, palette, context, () => app.shell.activateById(panel.id));
     void addFailureOffers(app, palette, context, settings?.load(plugin.id));
     new LimitAlerts(context);
+    new TimeWarnings(context);
     addMainView(app, palette, restorer, {
       command: 'gpuws:show-charts',
       label: trans.__('Show GPU Charts'),

@@ -35,11 +35,15 @@ class TestBrokenSettings:
         write(scratch / "config/jupyter_gpuws_config.py", "raise ValueError('oops')")
         return []
 
-    async def test_the_server_runs_and_our_routes_say_why_not(self, api, jp_fetch):
-        status, reply = await api.ask("GET", "disk")
+    async def test_the_server_runs_and_looks_but_does_not_delete(self, api, home):
+        body = planting.pip_entry(home / ".cache/pip")
+        ids = [item["id"] for item in await api.cleanable()]
 
-        assert status == 503 and "oops" in reply["message"]
-        assert (await jp_fetch("api", "contents")).code == 200
+        status, reply = await api.ask("POST", "cleanups", {"ids": ids})
+
+        assert status == 403 and "oops" in reply["message"] and body.exists()
+        assert "oops" in (await api.get("workspace"))["problems"][0]
+        assert (await api.get("disk"))["bytes"]
 
 
 class TestAnotherPlatform:

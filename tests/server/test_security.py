@@ -8,7 +8,9 @@ from tests import planting
 from tests.files import write
 from tests.server.openapi import OPERATIONS
 
-WRITING = {("POST", route) for route in ("cleanups", "restorations", "deletions", "releases")}
+WRITING = {
+    ("POST", route) for route in ("cleanups", "restorations", "deletions", "releases", "snoozes")
+}
 
 
 @pytest.fixture
@@ -20,6 +22,8 @@ def attempt(api, home, jp_serverapp):
         body = {}
         if route == "deletions":
             body = {"path": "missing", "id": "own-0"}
+        if route == "snoozes":
+            body = {"minutes": 5}
         if route == "explain":
             body = {"text": "CUDA error: out of memory"}
         if route == "releases":

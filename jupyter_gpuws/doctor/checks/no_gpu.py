@@ -73,7 +73,7 @@ def _absent(facts: Facts) -> Finding:
             "Start it with --nv (Apptainer) or --gpus all (Docker), or ask whoever runs it to.",
         )
     if machine.in_container:
-        host = "The machine has an NVIDIA GPU, but none" if machine.cards else "None"
+        host = "The machine has an NVIDIA GPU, but none" if machine.cards else "No GPU"
         return Finding(
             "no-gpu",
             "info",

@@ -99,5 +99,5 @@ def _is_wanted(server: ServerApp) -> bool:
     try:
         require_linux()
         return load_settings(server.config).rescue
-    except WorkspaceError:  # reported when the extension loads
+    except WorkspaceError:  # which is reported when the extension loads
         return False

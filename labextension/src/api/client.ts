@@ -5,6 +5,7 @@ import { TranslationBundle } from '@jupyterlab/translation';
 import {
   CleanJob,
   DeepJob,
+  IAllowance,
   ICaches,
   IDiagnosis,
   IDisk,
@@ -133,6 +134,14 @@ export class Client {
 
   release(request: ReleaseRequest): Promise<unknown> {
     return this.request('POST', 'releases', request);
+  }
+
+  allowance(): Promise<IAllowance> {
+    return this.request('GET', 'allowance');
+  }
+
+  snooze(minutes: number): Promise<unknown> {
+    return this.request('POST', 'snoozes', { minutes });
   }
 
   versions(kernel = ''): Promise<IVersions> {

@@ -9,6 +9,7 @@ export interface IWorkspace {
   home: string;
   roots: string[];
   read_only: boolean;
+  problems: string[];
   server_root: string;
   shows_hidden: boolean;
   disk_full: { path: string; reason: 'bytes' | 'inodes' | 'quota' } | null;
@@ -302,3 +303,37 @@ export interface IDiagnosis {
 }
 
 export type DeepJob = IJob<string, IDiagnosis>;
+
+export interface ICost {
+  currency: string;
+  storage_monthly_price: number | null;
+  running_seconds: number | null;
+  running_cost: number | null;
+  idle_seconds: number | null;
+  idle_cost: number | null;
+  storage_bytes: number | null;
+  storage_monthly_cost: number | null;
+}
+
+export interface IIdleness {
+  seconds: number | null;
+  too_long: boolean;
+  holders: string[];
+  action: 'stop-kernels' | 'stop-server' | 'command' | null;
+  action_in_seconds: number | null;
+}
+
+export interface ISlurmJob {
+  id: string;
+  gpu_count: number;
+  node_gpus: string[];
+  ends_at: number | null;
+  unlimited: boolean;
+}
+
+export interface IAllowance {
+  now: number;
+  cost: ICost;
+  idle: IIdleness;
+  job: ISlurmJob | null;
+}

@@ -8,8 +8,8 @@ const AWAY_AFTER_MS = 5 * 60_000;
  * so a tab that was left open would otherwise keep a paid server alive.
  */
 export class Attention {
+  touchedAt = Date.now();
   private readonly polls = new Set<Poll>();
-  private touchedAt = Date.now();
 
   constructor(private readonly isAnyKernelBusy: () => boolean) {
     for (const type of ['pointermove', 'pointerdown', 'keydown', 'wheel']) {

@@ -19,6 +19,7 @@ export interface IFailure {
 /** What the models and views need of the application around them. */
 export interface IJupyter {
   readonly cellFailed: ISignal<unknown, IFailure>;
+  readonly idleActionChanged: ISignal<unknown, void>;
   /** The kernel of the notebook or console that was last in front. */
   frontKernel(): IFrontKernel | null;
   isAnyKernelBusy(): boolean;

@@ -3,6 +3,7 @@ import { Signal } from '@lumino/signaling';
 
 import { Client } from '../api/client';
 import { IDiskLimit, IWorkspace } from '../api/types';
+import { Allowance } from './allowance';
 import { Attention, setPace } from './attention';
 import { Cleanup } from './cleanup';
 import { Environment } from './environment';
@@ -24,6 +25,7 @@ export class Workspace {
   readonly info: Reading<IWorkspace>;
   readonly limit: Reading<IDiskLimit>;
   readonly gpus: Gpus;
+  readonly allowance: Allowance;
   readonly cleanup: Cleanup;
   storage: Storage | null = null;
   private current: Environment;
@@ -43,9 +45,10 @@ export class Workspace {
     this.info = new Reading(() => client.workspace(), this.emit);
     this.limit = new Reading(() => client.limit(), this.emit);
     this.gpus = new Gpus(client, jupyter, attention, this.emit);
+    this.allowance = new Allowance(client, jupyter, attention, this.emit);
     this.current = new Environment(client, null, this.emit);
     this.cleanup = new Cleanup(client, this.emit, async () => {
-      await Promise.all([this.storage?.refresh(), this.limit.refresh()]);
+      await Promise.all([this.storage?.refresh(), this.limit.refresh(), this.allowance.refresh()]);
     });
     this.polls = [
       attention.poll(PROGRESS_MS, () => this.catchUp()),
@@ -131,6 +134,7 @@ export class Workspace {
     await Promise.all([
       this.storage?.refresh(),
       this.cleanup.refresh(),
+      this.allowance.refresh(),
       this.gpus.status.error && this.gpus.status.refresh()
     ]);
     const scannedAt = this.storage?.top.value?.scanned_at ?? Infinity;

@@ -8,6 +8,7 @@ import { usePanel } from './context';
 import { HeldFiles, History, Items } from './items';
 import { Outcome } from './outcome';
 import { Busy, Button, Disclosure, Loaded, Notice, Section } from './parts';
+import { Saving } from './server';
 import { showTrash } from './trash';
 
 const NAMED_TOOLS = 3;
@@ -80,6 +81,7 @@ function SafeCaches(props: { caches: ICaches }): JSX.Element | null {
           {trans.__('Free up to %1 of caches', size(bytes))}
         </Button>
       )}
+      <Saving bytes={bytes} />
       <Disclosure
         summary={
           <span className="gpuws-quiet">

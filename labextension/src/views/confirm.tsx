@@ -6,17 +6,27 @@ import React, { ReactNode } from 'react';
 import { ICacheItem, ITrash, ITrashItem } from '../api/types';
 import { count, day, printable, shorten, size } from '../format';
 import { messageOf } from '../models/reading';
-import { IContext } from './context';
+import { Context, IContext } from './context';
+import { Saving } from './server';
 
 async function confirm(
-  { trans }: IContext,
+  context: IContext,
   title: string,
   body: ReactNode,
-  label: string
+  label: string,
+  bytes: number | null
 ): Promise<boolean> {
+  const { trans } = context;
   const { button } = await showDialog({
     title,
-    body: <div className="gpuws-dialog">{body}</div>,
+    body: (
+      <Context.Provider value={context}>
+        <div className="gpuws-dialog">
+          {body}
+          <Saving bytes={bytes} />
+        </div>
+      </Context.Provider>
+    ),
     buttons: [
       Dialog.cancelButton({ label: trans.__('Cancel') }),
       Dialog.warnButton({ label })
@@ -66,7 +76,7 @@ export async function emptyTrash(
     </>
   );
   const label = deleteLabel(context, items);
-  if (await confirm(context, title, body, label)) {
+  if (await confirm(context, title, body, label, trash.bytes)) {
     await workspace.cleanup.clean(trash.ids, true);
   }
 }
@@ -132,7 +142,8 @@ export async function deleteOwn(
     files,
     count(files)
   );
-  if (await confirm(context, trans.__('Delete permanently?'), body, label)) {
+  const title = trans.__('Delete permanently?');
+  if (await confirm(context, title, body, label, shown.freed_bytes)) {
     await workspace.cleanup.deleteOwn(path, shown.id);
   }
 }
@@ -166,7 +177,8 @@ export async function deleteItems(
     count(files),
     size(bytes)
   );
-  if (await confirm(context, title, body, deleteLabel(context, items.length))) {
+  const label = deleteLabel(context, items.length);
+  if (await confirm(context, title, body, label, bytes)) {
     const ids = items.map(item => item.id);
     await workspace.cleanup.clean(ids, true);
   }

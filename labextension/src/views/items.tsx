@@ -118,6 +118,7 @@ export function History(props: {
             </div>
             <div className="gpuws-small gpuws-quiet">
               {age(at, trans)} ·{' '}
+              {action === 'housekeeping' && `${trans.__('automatic')} · `}
               {(names.length ? names : [path])
                 .map(name => shorten(name, workspace.home))
                 .join(', ')}

@@ -1,12 +1,14 @@
 import { LabIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
+import { shorten } from '../format';
 import { CleanupSection } from './cleanup';
-import { IContext } from './context';
+import { IContext, usePanel } from './context';
 import { DiskFullNotice } from './diskFull';
 import { EnvironmentSection } from './environment';
 import { GpuSection } from './gpus';
-import { Connected } from './parts';
+import { Connected, Notice } from './parts';
+import { ServerSection } from './server';
 import { StorageSection } from './storage';
 import { ViewWidget } from './widget';
 
@@ -41,10 +43,26 @@ function Sections(): JSX.Element {
   return (
     <Connected>
       <DiskFullNotice />
+      <SettingsProblems />
       <StorageSection />
       <CleanupSection />
       <GpuSection />
       <EnvironmentSection />
+      <ServerSection />
     </Connected>
   );
+}
+
+function SettingsProblems(): JSX.Element | null {
+  const { workspace } = usePanel();
+  const problems = workspace.info.value?.problems ?? [];
+  return problems.length ? (
+    <div className="gpuws-body">
+      {problems.map(problem => (
+        <Notice key={problem} tone="warning">
+          {shorten(problem, workspace.home)}
+        </Notice>
+      ))}
+    </div>
+  ) : null;
 }

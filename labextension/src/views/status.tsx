@@ -3,7 +3,8 @@
 import React from 'react';
 
 import { IGpu } from '../api/types';
-import { figure, share, worstPercent, WARNING_PERCENT } from '../format';
+import { figure, longDuration, share, worstPercent, WARNING_PERCENT } from '../format';
+import { JOB_WARNING_SECONDS } from '../models/allowance';
 import { IContext, usePanel } from './context';
 import { ViewWidget } from './widget';
 
@@ -24,6 +25,7 @@ function Status(): JSX.Element {
     >
       <Disk />
       <Gpus />
+      <Job />
     </button>
   );
 }
@@ -70,6 +72,20 @@ function Gpus(): JSX.Element | null {
     <Part isAlarm={false}>
       {trans._n('GPU', '%1 GPUs', gpus.length)}{' '}
       {figures.filter(Boolean).join(' · ')}
+    </Part>
+  );
+}
+
+function Job(): JSX.Element | null {
+  const { trans, workspace } = usePanel();
+  const { value, jobSecondsLeft: left } = workspace.allowance;
+  if (!value?.job) {
+    return null;
+  }
+  return (
+    <Part isAlarm={left !== null && left <= JOB_WARNING_SECONDS}>
+      {trans.__('Job %1', value.job.id)}
+      {left !== null && ` · ${trans.__('%1 left', longDuration(left, trans))}`}
     </Part>
   );
 }

@@ -1,0 +1,60 @@
+"""Whether the GPUs are at work, going by one sample and the one before it."""
+
+from typing import Literal
+
+from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuStatus
+
+GpuWork = Literal["busy", "idle", "unknown", "none"]
+
+_BUSY_FROM_PERCENT = 5  # a desktop that draws stays below it
+_LESS_THAN_A_CONTEXT = 64 * 2**20
+
+
+def work_of(status: GpuStatus, before: GpuStatus | None) -> GpuWork:
+    if status.state in ("no-driver", "no-device"):
+        return "none"
+    if status.state != "ok":
+        return "unknown"
+    earlier = {gpu.index: gpu.memory_used_bytes for gpu in before.gpus} if before else {}
+    found = {_work_of_one(gpu, earlier.get(gpu.index)) for gpu in _usable(status)}
+    order: tuple[GpuWork, ...] = ("busy", "unknown", "idle")
+    return next((work for work in order if work in found), "none")
+
+
+def own_workers(status: GpuStatus) -> list[GpuProcess]:
+    """The user's processes on GPUs that are busy."""
+    return [
+        process
+        for gpu in status.gpus
+        if (gpu.utilization_percent or 0) >= _BUSY_FROM_PERCENT
+        for process in gpu.processes
+        if process.owner not in ("other-user", "unattributed", "server")
+    ]
+
+
+def holding_kernels(status: GpuStatus) -> dict[str, GpuProcess]:
+    """Those of this server, by id. Only they have an idle time."""
+    processes = (process for gpu in status.gpus for process in gpu.processes)
+    return {p.kernel_id: p for p in processes if p.kernel_id and p.idle_seconds is not None}
+
+
+def _usable(status: GpuStatus) -> list[Gpu]:
+    """A kernel may have been given a GPU that is hidden from its server."""
+    others = ("other-user", "unattributed")
+    return [
+        gpu
+        for gpu in status.gpus
+        if gpu.visible is not False or any(each.owner not in others for each in gpu.processes)
+    ]
+
+
+def _work_of_one(gpu: Gpu, memory_before: int | None) -> GpuWork:
+    used = gpu.memory_used_bytes
+    # Nothing can run without a context, and merely waking the driver can read as utilization.
+    if not gpu.processes and used is not None and used < _LESS_THAN_A_CONTEXT:
+        return "idle"
+    if gpu.utilization_percent is None:
+        return "unknown"
+    is_own_memory = used is not None and memory_before is not None and not gpu.unified_memory
+    has_grown = is_own_memory and (used or 0) - (memory_before or 0) >= _LESS_THAN_A_CONTEXT
+    return "busy" if has_grown or gpu.utilization_percent >= _BUSY_FROM_PERCENT else "idle"

@@ -1,0 +1,1 @@
+"""All that the server does without being asked by a user."""

@@ -1,0 +1,165 @@
+"""Each setting's value as people type it, in a file or a flag. A bad one raises `ValueError`."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from jupyter_gpuws.settings.types import ExtraCache, IdleAction
+
+Reader = Callable[[Any], Any]
+
+_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "0"), False
+)
+_MINUTES = {"s": 1 / 60, "m": 1, "min": 1, "minute": 1, "h": 60, "hour": 60}
+_DAYS = {"d": 1, "day": 1, "w": 7, "week": 7}
+
+
+def _truth(value: object) -> bool:
+    if (word := str(value).strip().lower()) not in _TRUTHS:
+        raise ValueError(f"{value!r} is neither True nor False")
+    return _TRUTHS[word]
+
+
+def _number(
+    value: object, least: float, most: float, units: Mapping[str, float] | None = None
+) -> float:
+    found = re.fullmatch(
+        r"([0-9]{1,12}(?:[.,][0-9]{1,20})?) ?([a-z%]*)", str(value).strip().lower()
+    )
+    scales: dict[str, float] = {"": 1, **(units or {})}
+    scales |= {f"{unit}s": scale for unit, scale in scales.items() if len(unit) > 1}
+    if not found or found[2] not in scales:
+        raise ValueError(f"{value!r} is not a number from {least:g} to {most:g}")
+    if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", found[1]):
+        raise ValueError(f"the comma in {value!r} could mean two things: write it without one")
+    number = float(found[1].replace(",", ".")) * scales[found[2]]
+    if not least <= number <= most:
+        raise ValueError(f"{value!r} is not from {least:g} to {most:g}")
+    return number
+
+
+def _threads(value: object) -> int:
+    if not (number := _number(value, 1, 256)).is_integer():
+        raise ValueError(f"{value!r} is not a whole number")
+    return int(number)
+
+
+def _size(value: object) -> int:
+    from jupyter_gpuws.settings.sizes import parse_size  # it imports decimal, which is slow
+
+    return parse_size(value)
+
+
+def _currency(value: object) -> str:
+    if not (isinstance(value, str) and 0 < len(value.strip()) <= 12 and value.isprintable()):
+        raise ValueError(f"{value!r} is not a currency such as 'EUR'")
+    return value.strip()
+
+
+def _list(value: Any) -> list[Any]:
+    """A flag gives text, or with repeats a list of texts; a file may give one item bare."""
+    if hasattr(value, "get_value") and not isinstance(value, str | list):
+        value = value.get_value([])  # built up with .append and .extend
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    if len(items) == 1 and isinstance(items[0], str) and items[0].startswith("["):
+        return _list(_literal(items[0]))
+    return [str(item) if isinstance(item, str | os.PathLike) else item for item in items]
+
+
+def _literal(text: str) -> Any:
+    import ast
+
+    try:
+        return ast.literal_eval(text)
+    except (SyntaxError, ValueError):
+        raise ValueError(f"{text!r} cannot be read: are its texts in quotes?") from None
+
+
+def _paths(value: object) -> tuple[str, ...]:
+    return tuple(map(_path, _list(value)))
+
+
+def _path(path: object) -> str:
+    expanded = os.path.expanduser(os.path.expandvars(path)) if isinstance(path, str) else ""
+    if "$" in expanded and not os.path.lexists(expanded):
+        raise ValueError(f"{path!r} names a variable that is not set")
+    if not os.path.isabs(expanded) or "\0" in expanded:
+        raise ValueError(f"it needs absolute paths (or ~/...), not {path!r}")
+    if set("*?[") & set(expanded) and not os.path.lexists(expanded):
+        raise ValueError(f"it takes paths, not patterns such as {path!r}")
+    if re.search(r"[,:;] ?[/~]", expanded) and not os.path.lexists(expanded):
+        raise ValueError(f"{path!r} looks like several paths: give a list")
+    return os.path.normpath(expanded)
+
+
+def _idle_action(value: Any) -> IdleAction:
+    if value in ("stop-kernels", "stop-server"):
+        return "stop-kernels" if value == "stop-kernels" else "stop-server"
+    is_list = not isinstance(value, str) or value.startswith("[")
+    words = _list(value) if is_list else []
+    if not words or not all(isinstance(word, str) and word and "\0" not in word for word in words):
+        raise ValueError(
+            f"{value!r} is not 'stop-kernels', 'stop-server' or a list such as ['sudo', 'poweroff']"
+        )
+    return tuple(words)
+
+
+def _extra_caches(value: object) -> tuple[ExtraCache, ...]:
+    entries = (_literal(each) if isinstance(each, str) else each for each in _list(value))
+    return tuple(map(_extra_cache, entries))
+
+
+def _extra_cache(fields: Any) -> ExtraCache:
+    def require(holds: object, what: str) -> None:
+        if not holds:
+            raise ValueError(f"an entry {what}: {fields!r}")
+
+    require(isinstance(fields, dict), "must be a dictionary")
+    known = ExtraCache.__dataclass_fields__.keys()
+    require(fields.keys() <= known, f"may have only {', '.join(known)}")
+    require(fields.get("title") and fields.get("path"), "needs a title and a path")
+    extra = ExtraCache(**fields)
+    require(isinstance(extra.units, list | tuple), "needs a list for units")
+    texts = (extra.title, extra.path, extra.note, *extra.units)
+    require(all(isinstance(text, str) for text in texts), "holds something that is not text")
+    risks = ("safe", "redownload", "irreversible", "keep")
+    require(extra.risk in risks, f"needs one of the risks {', '.join(risks)}")
+    require(extra.units or extra.risk == "keep", "needs units, the patterns of what may be deleted")
+    for unit in extra.units:
+        names = unit.removesuffix("/").split("/")
+        require(not {"", ".", "..", "**"} & set(names), "needs units below its path, without **")
+        require(unit.strip("*?/"), "needs units that say more than 'everything'")
+    [path] = _paths([extra.path])
+    return replace(extra, path=path, units=tuple(extra.units))
+
+
+def _or_none(read: Reader) -> Reader:
+    return lambda value: None if str(value).strip().lower() in ("none", "off") else read(value)
+
+
+_price = _or_none(partial(_number, least=0, most=1e9))
+_minutes = partial(_number, least=0.01, most=100_000, units=_MINUTES)
+
+READERS: dict[str, Reader] = {
+    "roots": _or_none(_paths),
+    "cache_roots": _or_none(_paths),
+    "read_only": _truth,
+    "protected_paths": _paths,
+    "extra_caches": _extra_caches,
+    "rescue": _truth,
+    "scan_threads": _or_none(_threads),
+    "disk_limit": _or_none(_size),
+    "gpu_hourly_price": _price,
+    "storage_monthly_price": _price,
+    "currency": _currency,
+    "idle_minutes": _or_none(_minutes),
+    "idle_warning_minutes": _minutes,
+    "idle_action": _or_none(_idle_action),
+    "busy_gpu_is_activity": _truth,
+    "trash_expiry_days": _or_none(partial(_number, least=1, most=10_000, units=_DAYS)),
+    "clean_above_percent": _or_none(partial(_number, least=10, most=100, units={"%": 1})),
+}

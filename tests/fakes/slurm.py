@@ -1,0 +1,13 @@
+"""The variables of a Slurm job, and an squeue that gives a set answer."""
+
+import os
+import shlex
+
+from tests.files import write
+
+
+def in_a_job(folder, answer, **variables):
+    if answer is not None:
+        write(folder / "slurm/squeue", f"#!/bin/sh\necho {shlex.quote(answer)}\n").chmod(0o755)
+    path = os.pathsep.join([str(folder / "slurm"), os.environ["PATH"]])
+    return {"SLURM_JOB_ID": "4711", "PATH": path, **variables}
