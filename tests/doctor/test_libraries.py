@@ -187,3 +187,35 @@ def test_the_users_packages(clinic, package, version, is_first, count):
     *found, _ = clinic.findings()
     expected = ("user-site-shadowing", "warning", f"{clinic.pip} uninstall -y numpy")
     assert [(each.code, each.severity, each.command) for each in found] == [expected] * count
+
+
+@pytest.mark.parametrize(
+    ("package", "count"),
+    [("nvidia_ml_py", 0), ("jaxtyping", 0), ("jaxlib", 1), ("nvidia_cublas_cu12", 1)],
+)
+def test_a_name_alone_makes_no_package_a_part_of_the_stack(clinic, package, count):
+    clinic.status = without_gpu()
+    clinic.wheel(package, "12.1", package)
+    clinic.site = clinic.root / "user-site"
+    clinic.wheel(package, "13.1", package)
+    clinic.import_path.insert(0, clinic.site)
+    assert clinic.codes() == [("user-site-shadowing", "warning")] * count + [("no-gpu", "info")]
+
+
+def test_the_fix_keeps_a_folder_that_also_holds_the_driver(clinic):
+    clinic.torch(cudnn="9.1.0.70", tag="runpath")
+    stray = clinic.library("usr/local/nvidia/lib64/libcudnn.so.9").parent
+    clinic.library(stray / "libcuda.so.1", version=clinic.status.driver_version)
+    command = clinic.only("library-shadowed", "warning", LD_LIBRARY_PATH=stray).command
+    mended = command.removeprefix("export LD_LIBRARY_PATH=")
+    assert clinic.codes(LD_LIBRARY_PATH=mended) == []
+    assert clinic.facts(LD_LIBRARY_PATH=mended).driver_link.folder == str(stray)
+
+
+def test_the_fix_keeps_what_else_is_preloaded(clinic):
+    clinic.torch(cudnn="9.1.0.70")
+    stray, other = (clinic.library(f"sw/{name}") for name in ("libcudnn.so.9", "libtcmalloc.so.4"))
+    finding = clinic.only("library-shadowed", "warning", LD_PRELOAD=f"{other} {stray}")
+    assert finding.command == f"export LD_PRELOAD={other}"
+    finding = clinic.only("library-shadowed", "warning", LD_PRELOAD=stray)
+    assert finding.command == "unset LD_PRELOAD"

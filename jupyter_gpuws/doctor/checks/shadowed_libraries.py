@@ -1,6 +1,7 @@
 """A library from elsewhere wins the loader's search against the environment's own."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -51,20 +52,36 @@ def is_foreign(link: Link) -> bool:
 def take_off_path(facts: Facts, link: Link) -> tuple[str, str | None]:
     """The fix, and its command."""
     restart = "Then start Jupyter again from that shell: a change inside a notebook comes too late."
+    variables = facts.stack.environment.effective_variables
     if link.through == PRELOAD:
-        return f"Take it out of {PRELOAD}. {restart}", f"unset {PRELOAD}"
-    listed = facts.stack.environment.effective_variables.get(LIBRARY_PATH, "").split(":")
+        preloaded = re.findall("[^: ]+", variables.get(PRELOAD, ""))
+        kept = [path for path in preloaded if not _is_nvidias_in(link.folder, path)]
+        return f"Take it out of {PRELOAD}. {restart}", _setting(PRELOAD, kept)
+    listed = variables.get(LIBRARY_PATH, "").split(":")
     if link.through == LOADED:
         return "Something else loaded it first. Restart the kernel, and import this first.", None
-    if link.through == SYSTEM and link.own:
+    if link.own and (link.through == SYSTEM or _is_needed(facts, link.folder)):
         kept = [os.path.dirname(link.own.path), *filter(None, listed)]
-        fix = f"Put the environment's own copy on {LIBRARY_PATH}. {restart}"
+        fix = f"Put the environment's own copy first on {LIBRARY_PATH}. {restart}"
     else:
         folder = os.path.normpath(link.folder or "")
         kept = [entry for entry in listed if entry and os.path.normpath(entry) != folder]
         fix = f"Take {folder} out of {LIBRARY_PATH}, or unload the module that adds it. {restart}"
-    exported = f"export {LIBRARY_PATH}={shlex.quote(':'.join(kept))}"
-    return fix, exported if kept else f"unset {LIBRARY_PATH}"
+    return fix, _setting(LIBRARY_PATH, kept)
+
+
+def _is_nvidias_in(folder: str | None, path: str) -> bool:
+    return os.path.dirname(path) == folder and bool(libraries.stem(os.path.basename(path)))
+
+
+def _is_needed(facts: Facts, folder: str | None) -> bool:
+    """It also holds the driver, as in hosted containers, or a library that has no other copy."""
+    links = [facts.driver_link, *(link for each in facts.links.values() for link in each)]
+    return any(link and link.folder == folder and not link.own for link in links)
+
+
+def _setting(variable: str, entries: list[str]) -> str:
+    return f"export {variable}={shlex.quote(':'.join(entries))}" if entries else f"unset {variable}"
 
 
 def _may_fail(link: Link, links: tuple[Link, ...]) -> bool:

@@ -11,9 +11,9 @@ from jupyter_gpuws.stack.types import Package
 from jupyter_gpuws.stack.wheels import KNOWN
 
 # Compiled against each other. A second copy of anything else is rarely why a GPU fails.
-_STACK = re.compile(
-    "|".join([*(entry.packages for entry in KNOWN.values()), "nvidia-.+|jax.*|triton|numpy"])
-)
+# nvidia-ml-py is plain Python, and `pip install --user` of this package puts it there.
+_BESIDE = r"nvidia-(?!ml-py|pyindex).+|jaxlib|jax-(cuda|rocm).+|triton|numpy"
+_STACK = re.compile("|".join([*(entry.packages for entry in KNOWN.values()), _BESIDE]))
 _NAMED = 4
 
 
