@@ -10,7 +10,10 @@ from typing import Literal
 from jupyter_gpuws.stack.files import names_in, text_or_nothing
 from jupyter_gpuws.stack.survey import Stack
 
+NVIDIA_WHEELS = ("nvidia", "cuda-toolkit")
+
 _NEW_ENVIRONMENT = "gpu-env"
+MAKES_ANOTHER = f"the command makes a new one. Then choose the kernel {_NEW_ENVIRONMENT}."
 _CONDAS = ("mamba", "conda", "micromamba")
 
 
@@ -35,11 +38,15 @@ class Installer:
                 f"{python} -m ipykernel install --user --name {_NEW_ENVIRONMENT}",
             ]
             return " && ".join(steps)
-        if self.tool == "uv":
+        place = ["--user"] * (self.into == "user")
+        if self.tool == "uv" or not again:
             options = [f"--reinstall-package={name}" for name in again]
-        else:
-            options = ["--force-reinstall"] if again else []
-        return self._pip("install", *options, *(["--user"] * (self.into == "user")), *requirements)
+            return self._pip("install", *options, *place, *requirements)
+        if all(each.startswith(NVIDIA_WHEELS) for each in requirements):  # they need only their own
+            return self._pip("install", "--force-reinstall", *place, *requirements)
+        # pip would force the dependencies too, and so move NumPy to its newest release.
+        forced = self._pip("install", "--force-reinstall", "--no-deps", *place, *requirements)
+        return f"{forced} && {self._pip('install', *place, *requirements)}"
 
     def uninstall(self, *names: str) -> str:
         return self._pip("uninstall", *([] if self.tool == "uv" else ["-y"]), *names)
@@ -64,10 +71,7 @@ class Installer:
     @property
     def afterwards(self) -> str:
         if self.into == "new":
-            return (
-                "You cannot change this environment, so the command makes one of your own. "
-                f"Then choose the kernel {_NEW_ENVIRONMENT}."
-            )
+            return f"You cannot change this environment, so {MAKES_ANOTHER}"
         return "Then restart the kernel."
 
     def _pip(self, verb: str, *arguments: str) -> str:

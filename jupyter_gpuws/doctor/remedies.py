@@ -1,11 +1,12 @@
 """Chooses a build of a framework that suits this driver, these GPUs and this Python."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jupyter_gpuws.doctor import compatibility
 from jupyter_gpuws.doctor.compatibility import Row, is_between, major, numbers
 from jupyter_gpuws.doctor.facts import Facts
+from jupyter_gpuws.doctor.installing import MAKES_ANOTHER
 from jupyter_gpuws.stack import types
 from jupyter_gpuws.stack.packages import matching
 from jupyter_gpuws.stack.types import Build
@@ -23,11 +24,17 @@ _FIRST_JAX_FOR_CUDA_13 = (0, 8)
 class Remedy:
     fix: str
     command: str | None = None
+    wheels_for: int | None = None  # the CUDA of the wheels among SAME_FILES that it installs
 
 
 def suitable_build(facts: Facts, build: Build) -> Remedy:
     """With no command where we know of no such build."""
     found = _CHOOSERS[build.name](facts, build)
+    if found and facts.installer.into != "new" and (other := _harmed(facts, build, found)):
+        apart = replace(facts, installer=replace(facts.installer, into="new"))
+        found = _CHOOSERS[build.name](apart, build) or found
+        why = f"In this environment it would overwrite the CUDA libraries of {other.name}"
+        return Remedy(f"{found.fix} {why}, so {MAKES_ANOTHER}", found.command)
     if found and found.command:
         return Remedy(f"{found.fix} {facts.installer.afterwards}", found.command)
     wanted = [f"CUDA {facts.status.cuda_version} or older"] if facts.status.cuda_version else []
@@ -39,9 +46,26 @@ def suitable_build(facts: Facts, build: Build) -> Remedy:
     )
 
 
+def _harmed(facts: Facts, build: Build, remedy: Remedy) -> Build | None:
+    others = _users_of_wheels(facts, build) if remedy.wheels_for else []
+    return next((each for each in others if major(each.cuda) != remedy.wheels_for), None)
+
+
+def _users_of_wheels(facts: Facts, but: Build) -> list[Build]:
+    """The other frameworks that can run here, and whose cuDNN or NCCL is a wheel."""
+    return [
+        each
+        for each in facts.cuda_builds
+        if each.name not in (but.name, types.CUPY)
+        and compatibility.driver_runs(each.cuda, facts.status, facts.driver) is not False
+        and matching(f"({'|'.join(SAME_FILES)})-cu{major(each.cuda)}", facts.stack.packages)
+    ]
+
+
 def _pytorch(facts: Facts, build: Build) -> Remedy | None:
-    releases = compatibility.table("pytorch")["releases"]
-    row = next((row for row in releases if _suits(facts, row)), None)
+    in_use = [major(each.cuda) for each in _users_of_wheels(facts, build)]
+    rows = [row for row in compatibility.table("pytorch")["releases"] if _suits(facts, row)]
+    row = min(rows, key=lambda row: major(row["cuda"]) not in in_use, default=None)
     if row is None or facts.machine.processor != "x86_64":
         return None
     companions = [name for name in _COMPANIONS if facts.build(name)]
@@ -66,6 +90,7 @@ def _pytorch(facts: Facts, build: Build) -> Remedy | None:
         f"Install PyTorch {row['torch']}, whose default build (CUDA {row['cuda']}) suits this "
         "machine. PyTorch's install page lists other builds.",
         facts.installer.replace(old, *pins, again=again),
+        major(row["cuda"]),
     )
 
 
@@ -77,7 +102,8 @@ def _tensorflow(facts: Facts, build: Build) -> Remedy | None:
     has_extra = numbers(build.version) >= _FIRST_TENSORFLOW_WITH_EXTRA
     pin = f"=={build.version}" if has_extra and "+" not in (build.version or "") else ">=2.15"
     others = [name for name in _installed(facts, build) if name != "tensorflow"]
-    return _swap(facts, others, f"tensorflow[and-cuda]{pin}", "TensorFlow with its CUDA libraries")
+    wanted = f"tensorflow[and-cuda]{pin}"
+    return _swap(facts, others, wanted, "TensorFlow with its CUDA libraries", wheels_for=12)
 
 
 def _jax(facts: Facts, build: Build) -> Remedy | None:
@@ -86,7 +112,7 @@ def _jax(facts: Facts, build: Build) -> Remedy | None:
     plugins = matching(r"jax-cuda\d+-(plugin|pjrt)", facts.stack.packages)
     others = [plugin.name for plugin in plugins if f"cuda{cuda}" not in plugin.name]
     pin = f"=={build.version}" if numbers(build.version) >= (0, 5) else ">=0.5"
-    return _swap(facts, others, f"jax[cuda{cuda}]{pin}", f"JAX for CUDA {cuda}")
+    return _swap(facts, others, f"jax[cuda{cuda}]{pin}", f"JAX for CUDA {cuda}", wheels_for=cuda)
 
 
 def _cupy(facts: Facts, build: Build) -> Remedy | None:
@@ -101,7 +127,7 @@ def _onnxruntime(facts: Facts, build: Build) -> Remedy | None:
     if not _runs(facts, "13"):
         return None
     wanted = "onnxruntime-gpu[cuda,cudnn]"
-    return _swap(facts, _installed(facts, build), wanted, "onnxruntime for GPUs")
+    return _swap(facts, _installed(facts, build), wanted, "onnxruntime for GPUs", wheels_for=13)
 
 
 _CHOOSERS: dict[str, Callable[[Facts, Build], Remedy | None]] = {
@@ -113,8 +139,10 @@ _CHOOSERS: dict[str, Callable[[Facts, Build], Remedy | None]] = {
 }
 
 
-def _swap(facts: Facts, old: list[str], new: str, what: str) -> Remedy:
-    return Remedy(f"Install {what}.", facts.installer.replace(old, new))
+def _swap(
+    facts: Facts, old: list[str], new: str, what: str, wheels_for: int | None = None
+) -> Remedy:
+    return Remedy(f"Install {what}.", facts.installer.replace(old, new), wheels_for)
 
 
 def _installed(facts: Facts, build: Build) -> list[str]:

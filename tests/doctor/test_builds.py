@@ -96,7 +96,6 @@ def test_ptx_that_the_driver_cannot_compile(clinic):
     ("stage", "requirement"),
     [
         (lambda clinic: clinic.torch("2.13.0+cpu"), "torch==2.10.0"),
-        (lambda clinic: clinic.torch("2.10.0+cpu"), "--force-reinstall torch==2.10.0"),
         (lambda clinic: clinic.torch("2.4.0+rocm6.1"), "torch==2.10.0"),
         (lambda clinic: clinic.tensorflow(cuda=None), "'tensorflow[and-cuda]==2.18.0'"),
         (lambda clinic: clinic.jax(cuda=None), "'jax[cuda12]==0.10.2'"),
@@ -109,6 +108,41 @@ def test_a_build_that_leaves_the_gpu_idle(clinic, stage, requirement):
     assert command.endswith(f"{clinic.pip} install {requirement}")
     clinic.status = without_gpu()
     clinic.only("no-gpu", "info")
+
+
+def test_another_build_of_the_same_version_leaves_other_packages_alone(clinic):
+    clinic.torch("2.10.0+cpu")
+    assert clinic.only("cpu-only-build", "error").command == (
+        f"{clinic.pip} install --force-reinstall --no-deps torch==2.10.0 && "
+        f"{clinic.pip} install torch==2.10.0"
+    )
+
+
+def test_one_fix_does_not_undo_another(clinic):
+    clinic.torch("2.14.1+cu130", FROM_TURING, "9.24.0")
+    clinic.companion("torchvision", "0.20.1+cu124", "torch==2.5.1")
+    (clinic.site / "nvidia/cudnn/lib/libcudnn.so.9").unlink()
+    commands = {each.code: each.command for each in clinic.findings()}
+    assert set(commands) == {"driver-too-old", "torchvision-mismatch", "missing-cuda-library"}
+    assert set(commands.values()) == {commands["driver-too-old"]}
+
+
+def test_a_fix_does_not_overwrite_the_wheels_of_a_framework_that_works(clinic):
+    clinic.status = nvidia(cuda="13.0")
+    clinic.tensorflow(cuda=None)
+    assert "venv" not in clinic.only("cpu-only-build", "error").command
+    clinic.torch("2.14.1+cu130", FROM_TURING, "9.24.0")
+    finding = clinic.only("cpu-only-build", "info")
+    assert "overwrite the CUDA libraries of PyTorch" in finding.fix
+    assert " -m venv ~/gpu-env && " in finding.command
+    assert clinic.pip not in finding.command
+
+
+def test_pytorch_is_chosen_for_the_cuda_that_is_in_use(clinic):
+    clinic.status = nvidia(cuda="13.0")
+    clinic.tensorflow()
+    clinic.torch("2.13.0+cpu")
+    assert clinic.only("cpu-only-build", "warning").command == f"{clinic.pip} install torch==2.10.0"
 
 
 def test_a_cuda_build_beside_an_amd_gpu(clinic):

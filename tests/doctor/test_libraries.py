@@ -82,6 +82,9 @@ def test_pytorchs_cudnn_is_too_old_for_tensorflow(clinic):
     clinic.torch(cudnn="9.1.0.70")
     finding = clinic.only("cudnn-version-mismatch", "error")
     assert finding.command == f"{clinic.pip} install 'nvidia-cudnn-cu12>=9.3,<10'"
+    clinic.status = nvidia("7.0")
+    finding = clinic.only("cudnn-version-mismatch", "error")
+    assert finding.command == f"{clinic.pip} install 'nvidia-cudnn-cu12>=9.3,<9.11'"
 
 
 def test_a_gpu_too_old_for_cudnn(clinic):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from jupyter_gpuws.doctor.checks.replacement import replacement
 from jupyter_gpuws.doctor.compatibility import major, numbers, table
 from jupyter_gpuws.doctor.facts import Facts
 from jupyter_gpuws.doctor.remedies import Remedy
@@ -17,7 +18,7 @@ def check(facts: Facts) -> Iterator[Finding]:
     torch = facts.build(PYTORCH)
     for companion in filter(None, map(facts.build, (TORCHVISION, TORCHAUDIO))):
         if torch and (fault := _fault(facts, torch, companion)):
-            remedy = _remedy(facts, torch, companion)
+            remedy = replacement(facts, torch) or _remedy(facts, torch, companion)
             title = f"{companion.name} does not match PyTorch"
             code = f"{companion.name}-mismatch"
             yield Finding(code, fault[0], title, fault[1], remedy.fix, remedy.command)

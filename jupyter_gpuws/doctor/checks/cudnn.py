@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from jupyter_gpuws.doctor.checks.gpu_support import kinds_of_gpu
 from jupyter_gpuws.doctor.checks.shadowed_libraries import is_foreign, take_off_path
-from jupyter_gpuws.doctor.compatibility import major, numbers, release_of
+from jupyter_gpuws.doctor.compatibility import major, numbers, release_of, table
 from jupyter_gpuws.doctor.facts import Facts
 from jupyter_gpuws.doctor.remedies import Remedy, suitable_build
 from jupyter_gpuws.doctor.types import Finding
@@ -49,7 +49,7 @@ def _against_build(
     if link and is_foreign(link):
         remedy = Remedy(*take_off_path(facts, link))
     else:
-        remedy = _install(facts, build, f">={build.cudnn},<{wanted[0] + 1}")
+        remedy = _install(facts, build, f">={build.cudnn},<{_ceiling(facts, wanted)}")
     yield Finding(
         "cudnn-version-mismatch",
         "error" if facts.cuda_gpus else "warning",
@@ -58,6 +58,19 @@ def _against_build(
         remedy.fix,
         remedy.command,
     )
+
+
+def _ceiling(facts: Facts, wanted: tuple[int, ...]) -> str:
+    """pip takes the newest that it may, and a later minor version may drop one of these GPUs."""
+    capabilities = [numbers(capability) for capability, _, _ in kinds_of_gpu(facts)]
+    dropping = [
+        row["first"]
+        for row in table("cudnn")["releases"]
+        if major(row["first"]) == wanted[0]
+        and numbers(row["first"]) > wanted
+        and any(each < numbers(row.get("oldest_gpu")) for each in capabilities)
+    ]
+    return str(min(dropping, key=numbers, default=wanted[0] + 1))
 
 
 def _against_gpus(facts: Facts, build: Build, version: str, gets: str) -> Iterator[Finding]:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from jupyter_gpuws.doctor.checks.replacement import replacement
 from jupyter_gpuws.doctor.facts import Facts
+from jupyter_gpuws.doctor.installing import NVIDIA_WHEELS
 from jupyter_gpuws.doctor.remedies import Remedy, suitable_build
 from jupyter_gpuws.doctor.types import Finding, Severity
 from jupyter_gpuws.doctor.wording import titled, together
@@ -19,7 +21,7 @@ def check(facts: Facts) -> Iterator[Finding]:
             continue
         unfound = [link for link in facts.links.get(build.name, ()) if link.found is None]
         if missing := [link.name for link in unfound if link.own is None]:
-            remedy = _remedy(facts, build)
+            remedy = replacement(facts, build) or _remedy(facts, build)
             effect = "cannot be imported" if build.name == PYTORCH else "falls back to the CPU"
             yield Finding(
                 _CODE,
@@ -56,7 +58,7 @@ def _remedy(facts: Facts, build: Build) -> Remedy:
         return Remedy("Install PyTorch again with its dependencies, or load its CUDA module.")
     # The files of one wheel go when another that shares its folder is removed; its record stays.
     wheels = [re.sub(r";.*|[ ()]", "", line) for line in build.requires if "extra ==" not in line]
-    wheels = [wheel for wheel in wheels if wheel.startswith(("nvidia", "cuda-toolkit"))]
+    wheels = [wheel for wheel in wheels if wheel.startswith(NVIDIA_WHEELS)]
     if not wheels:
         return Remedy("Install PyTorch again, or load the CUDA module that it was built with.")
     installer = facts.installer
