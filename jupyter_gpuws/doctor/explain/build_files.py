@@ -32,7 +32,8 @@ def clues_in(text: str) -> list[Clue]:
 def _clues(text: str) -> list[Clue]:
     lines = lines_in_force(text)
     rules = (_mixed_versions, _torchvision, _cpu_build, _hidden_gpus, _no_gpu_asked_for)
-    return [Clue(meaning, quotes, len(text)) for rule in rules for meaning, quotes in rule(lines)]
+    found = (each for rule in rules for each in rule(lines))
+    return [Clue(meaning, quotes, len(text), is_declared=True) for meaning, quotes in found]
 
 
 def _unwrapped(text: str) -> str:

@@ -7,6 +7,7 @@ from jupyter_gpuws.doctor.explain.libraries import advice_for
 from jupyter_gpuws.doctor.explain.live import Fact, Live, fact_about
 from jupyter_gpuws.doctor.explain.types import Clue, Strength
 from jupyter_gpuws.doctor.types import Finding
+from jupyter_gpuws.stack.types import FRAMEWORKS
 
 _SEVERITIES = ("error", "warning", "info")
 
@@ -24,6 +25,13 @@ class _Candidate:
     def is_sure(self) -> bool:
         return self.place == 0 and self.clue.meaning.strength >= Strength.SURE
 
+    def is_confirmed_by(self, finding: Finding) -> bool:
+        """A fault of another framework is another fault, and its command would not help."""
+        if finding.code != self.code or self.clue.is_declared:
+            return False
+        about = {name for name in FRAMEWORKS if name in f"{finding.title} {finding.evidence}"}
+        return not (about and self.clue.frameworks) or bool(about & self.clue.frameworks)
+
     def order(self, lean: int = 0) -> tuple[int, ...]:
         """Of equals the earliest comes first: later errors tend to follow from it."""
         meaning = self.clue.meaning
@@ -33,8 +41,12 @@ class _Candidate:
 
 
 def findings_from(clues: list[Clue], live: Live) -> tuple[Finding, ...]:
-    confirmed = {finding.code: finding for finding in reversed(live.findings)}
     candidates = _candidates(clues)
+    confirmed = {
+        finding.code: finding
+        for finding in reversed(live.findings)
+        if any(each.is_confirmed_by(finding) for each in candidates)
+    }
     facts = {each.code: fact_about(each.code, live) for each in candidates}
     candidates.sort(key=lambda c: (c.code not in confirmed, c.order(facts[c.code].lean)))
     return tuple(_finding(c, facts[c.code], confirmed.get(c.code)) for c in candidates)
@@ -65,9 +77,10 @@ def _finding(candidate: _Candidate, fact: Fact, confirmed: Finding | None) -> Fi
     if code == "missing-cuda-library":
         fix = advice_for(clue.quotes[0]) or fix
     said = "The text says " + " and ".join(f"“{quote}”" for quote in clue.quotes) + "."
-    evidence = [said, meaning.note if is_first else None, fact.words]
+    is_repeated = confirmed and code == "no-gpu"
+    evidence = [said, meaning.note if is_first else None, None if is_repeated else fact.words]
     if confirmed:
-        evidence.append(f"Found here too: {confirmed.evidence}")
+        evidence.append(f"Found here too: {confirmed.title}. {confirmed.evidence}")
         return Finding(
             code, meaning.severity, title, _joined(evidence), confirmed.fix, confirmed.command
         )

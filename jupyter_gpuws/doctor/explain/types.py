@@ -59,8 +59,14 @@ class Signature:
 
 @dataclass(frozen=True)
 class Clue:
-    """A meaning that the text has, with the lines that show it and where the first begins."""
+    """A meaning that the text has, with the lines that show it and where the first begins.
+
+    `frameworks` are those that the whole text names. `is_declared` marks what a script or build
+    file asks for, which only an edit of that file mends.
+    """
 
     meaning: Meaning
     quotes: tuple[str, ...]
     position: int
+    frameworks: frozenset[str] = frozenset()
+    is_declared: bool = False

@@ -82,6 +82,38 @@ def test_the_doctors_finding_confirms_a_candidate_and_lends_its_fix():
     assert second.code == "cudnn-version-mismatch"
 
 
+def test_a_fault_of_another_framework_lends_nothing():
+    text = "AssertionError: Torch not compiled with CUDA enabled"
+    jax = Finding("cpu-only-build", "error", "JAX will not use the GPU", "e", "f", "mend jax")
+    torch = replace(jax, title="PyTorch will not use the GPU", command="mend torch")
+    assert explain(text, Live(findings=(jax,))) == explain(text)
+    assert explain(text, Live(findings=(jax, torch))).findings[0].command == "mend torch"
+
+
+def test_a_script_is_not_mended_by_a_change_to_this_environment():
+    script = "module load CUDA/11.8.0\nexport LD_LIBRARY_PATH=/opt/cuda-12.1/lib64\n"
+    found = Finding("mixed-cuda-versions", "warning", "t", "e", "f", "pip uninstall x")
+    assert codes(script) == [found.code]
+    assert explain(script, Live(findings=(found,))) == explain(script)
+
+
+def test_a_checkpoint_that_a_cpu_build_cannot_load():
+    text = "Attempting to deserialize object on a CUDA device but torch.cuda.is_available() is "
+    text += "False."
+    found = Finding("cpu-only-build", "error", "PyTorch will not use the GPU", "e", "f")
+    assert codes(text, Live(status(gpu()), findings=(found,)))[0] == found.code
+    assert codes(text)[0] == "no-gpu"
+
+
+def test_a_missing_gpu_is_said_once():
+    found = Finding("no-gpu", "info", "This container has no GPU", "None was passed in.", "f")
+    first = explain("no NVIDIA devices found", Live(NO_DRIVER, findings=(found,))).findings[0]
+    assert first.evidence == (
+        "The text says “no NVIDIA devices found”. "
+        "Found here too: This container has no GPU. None was passed in."
+    )
+
+
 @pytest.mark.parametrize(
     ("limit", "words"),
     [

@@ -85,12 +85,23 @@ SIGNATURES = (
             "hip error no device",
             f"no (HIP|ROCm capable) {_DEVICE} {_FOUND}",
             "CUDA-capable device is not detected",
-            "deserialize object on (a |)CUDA device"
-            " (0 |)but torch.cuda.(is_available is False|device_count is 0)",
             "ProcessGroupNCCL is only supported with GPUs, no GPUs found",
             *cuda_error("100|38"),
         ),
         "deeplearning4j/libnd4j#350",
+    ),
+    Signature(
+        Meaning(
+            ("no-gpu", "cpu-only-build", "cuda-visible-devices"),
+            LIKELY,
+            note="To load the file without a GPU, give torch.load map_location='cpu'.",
+            follows=FAILED_STARTS,
+        ),
+        (
+            "deserialize object on (a |)CUDA device"
+            " (0 |)but torch.cuda.(is_available is False|device_count is 0)",
+        ),
+        None,
     ),
     Signature(
         Meaning(("no-gpu", "gpu-fault"), LIKELY),
