@@ -15,6 +15,8 @@ from jupyter_gpuws.workspace.core import Workspace
 from jupyter_gpuws.workspace.limits import home_limit
 
 _UNRELATED = "Nothing in this text is a GPU or disk error that is known here."
+_EMPTY = "The text is empty. Errors go to standard error, so pipe them with 2>&1."
+_NOT_A_NAME = " To explain the text itself, save it in a file, or pipe it to gpuws explain."
 
 
 def versions(workspace: Workspace, arguments: Namespace) -> Answer:
@@ -49,9 +51,11 @@ def explain(workspace: Workspace, arguments: Namespace) -> Answer:
                 text = file.read(enough)
         except (OSError, ValueError) as error:
             why = reason_of(error) if isinstance(error, OSError) else "it is not a path"
-            raise BadRequest(f"Cannot read the file {arguments.file[:200]!r}: {why}.") from None
+            message = f"Cannot read the file {arguments.file[:200]!r}: {why}."
+            is_text = " " in arguments.file and not os.path.lexists(arguments.file)
+            raise BadRequest(message + _NOT_A_NAME * is_text) from None
     found = explain_here(workspace.settings, text)
-    nothing = "" if found.findings else _UNRELATED
+    nothing = "" if found.findings else _UNRELATED if text.strip() else _EMPTY
     return Answer(found, describe_findings(found, title="Likely causes", nothing=nothing))
 
 

@@ -51,6 +51,11 @@ def test_unrelated_text_gives_nothing():
     assert said.returncode == 0 and "Nothing in this text" in said.stdout
 
 
+def test_an_empty_text_is_not_called_unrelated():
+    said = gpuws("explain", stdin=None, input="\n")
+    assert said.returncode == 0 and "The text is empty" in said.stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -58,6 +63,7 @@ def test_unrelated_text_gives_nothing():
         (["doctor", "--python", "/bin/sh"], "Python"),
         (["versions", "--python", "python", "--pid", 1], "not allowed with"),
         (["explain", "missing.log"], "missing.log"),
+        (["explain", ERROR], "To explain the text itself"),
         (["explain", "/dev/zero"], "10 M"),
         (["report", "--json"], "Markdown"),
     ],
