@@ -13,7 +13,10 @@ _USER_VARIABLES = (
     *("SLURM_JOB_USER", "SLURM_JOB_ACCOUNT"),
 )
 _HOST_VARIABLES = ("HOSTNAME", "SLURMD_NODENAME", "SLURM_SUBMIT_HOST", "SLURM_CLUSTER_NAME")
-_ANY_HOME = r"(?<=/home/)[^/\s:'\"]+|(?<=/Users/)[^/\s:'\"]+"
+_NAME = r"[^/\s:'\"]+"
+# WSL shows Windows' profiles, whose names have spaces.
+_ANY_HOME = rf"(?<=/Users/){_NAME}(?: [^/\s:]+){{1,3}}(?=/)|(?:(?<=/home/)|(?<=/Users/)){_NAME}"
+_HOLDS_HOMES = re.compile(r"/(home\w*|users?|people)(/|$)", re.IGNORECASE)
 _DEVICE = r"\b(?:GPU|MIG)-(?:GPU-)?[0-9a-fA-F][0-9a-fA-F-]*(?![0-9A-Za-z])"
 # These name nobody, and they are words of the report itself.
 _IMPERSONAL = frozenset("root user localhost cuda gpu nvidia python torch pytorch jupyter".split())  # noqa: SIM905
@@ -30,9 +33,11 @@ class Names:
     def hide(self, text: str) -> str:
         """In one pass, so that no replacement is itself replaced."""
         names = {**dict.fromkeys(self.hosts, "<host>"), **dict.fromkeys(self.users, "<user>")}
+        shared = filter(_HOLDS_HOMES.search, map(os.path.dirname, self.homes))
         rules = [
             *((_whole_path(home), "~") for home in _longest(self.homes)),
             (_ANY_HOME, "<user>"),
+            *((f"(?<={re.escape(folder)}/){_NAME}", "<user>") for folder in shared),
             (_DEVICE, "<uuid>"),
             *((_word(name), names[name]) for name in _longest(names)),
         ]

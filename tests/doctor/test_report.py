@@ -66,11 +66,25 @@ def test_this_machines_own_name_is_hidden(monkeypatch):
         ("al_env al2 metal", "<user>_env <user>2 metal"),
         ("JSmith99env", "<user>env"),
         ("al-box", "<host>"),
+        ("/mnt/c/Users/Mary O'Neil/env", "/mnt/c/Users/<user>/env"),
+        ("/Users/bo is /a/b", "/Users/<user> is /a/b"),
         ("MIG-GPU-1f2e-33/1/0 GPU-based", "<uuid>/1/0 GPU-based"),
     ],
 )
 def test_names_are_hidden_whole(text, hidden):
     assert Names(("/u/al",), ("al", "jsmith99"), ("al-box",)).hide(text) == hidden
+
+
+@pytest.mark.parametrize(
+    ("home", "text", "hidden"),
+    [
+        ("/gpfs/users/al", "/gpfs/users/bo/env:/gpfs/users/al/x", "/gpfs/users/<user>/env:~/x"),
+        ("/home/staff/al", "/home/staff/bo/env", "/home/<user>/<user>/env"),
+        ("/opt/al", "/opt/conda/lib", "/opt/conda/lib"),
+    ],
+)
+def test_a_colleagues_home_beside_ours(home, text, hidden):
+    assert Names((home,)).hide(text) == hidden
 
 
 PIECES = [*"`|\\*_[]()<>#!&~$@:/. \n\x1b\udcffa1", "<b>", "](x)", "www.a.example", "&amp;", "\\|"]
