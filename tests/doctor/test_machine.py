@@ -140,6 +140,15 @@ def test_a_stub_of_the_driver(clinic):
     assert clinic.codes(LD_LIBRARY_PATH=f"{real}:{stubs}") == []
 
 
+def test_a_container_that_got_the_gpu_without_its_cuda_driver(clinic):
+    clinic.write(".dockerenv")
+    finding = clinic.only("missing-cuda-library", "error", NVIDIA_DRIVER_CAPABILITIES="utility")
+    assert "libcuda.so.1" in finding.evidence
+    assert clinic.codes(NVIDIA_DRIVER_CAPABILITIES="compute,utility") == []
+    clinic.library("usr/lib64/libcuda.so.1", version="550.54.15")
+    assert clinic.codes(NVIDIA_DRIVER_CAPABILITIES="utility") == []
+
+
 def test_forward_compatibility(clinic):
     clinic.torch("2.14.1+cu130")
     compat = clinic.library("cuda-13.0/compat/libcuda.so.1", version="580.95.05").parent

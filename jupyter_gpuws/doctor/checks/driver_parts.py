@@ -12,6 +12,7 @@ from jupyter_gpuws.doctor.wording import for_administrator, gpu_name, located
 from jupyter_gpuws.stack.loader import LIBRARY_PATH, Link
 
 _CONSUMER_CARD = re.compile(r"GeForce|TITAN", re.IGNORECASE)
+_CAPABILITIES = "NVIDIA_DRIVER_CAPABILITIES"
 _MISMATCH = "driver-library-mismatch"
 _TITLE = "Parts of the GPU driver have different versions"
 _RESTART = "restart the machine, so that NVIDIA's kernel module and libraries match again."
@@ -28,6 +29,14 @@ def check(facts: Facts) -> Iterator[Finding]:
         evidence = f"NVML refuses to start, as it does after an update. {module}{other}."
         yield Finding(_MISMATCH, "error", _TITLE, evidence, for_administrator(facts, _RESTART))
         return
+    if link and not library and facts.cuda_gpus and _lacks_compute(facts):
+        yield Finding(
+            "missing-cuda-library",
+            "error",
+            "This container can see its GPU, but cannot compute on it",
+            f"{_CAPABILITIES} is {facts.variables[_CAPABILITIES]!r}, so {link.name} was left out.",
+            for_administrator(facts, f"start this container with compute in {_CAPABILITIES}."),
+        )
     if not (link and library and (facts.cuda_gpus or facts.status.state == "driver-mismatch")):
         return
     if os.path.basename(link.folder or "") == "stubs":
@@ -54,6 +63,12 @@ def forward_compatible_driver(facts: Facts) -> str | None:
     if library and "compat" in library.path and numbers(library.version) > numbers(facts.driver):
         return library.version
     return None
+
+
+def _lacks_compute(facts: Facts) -> bool:
+    """nvidia-smi needs only `utility`, so it looks well."""
+    given = facts.variables.get(_CAPABILITIES, "")
+    return facts.machine.in_container and bool(given) and not re.search("compute|all", given)
 
 
 def _is_chosen(link: Link) -> bool:
