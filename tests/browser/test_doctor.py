@@ -65,3 +65,11 @@ def test_a_failed_cell_is_explained_until_that_is_turned_off(start_lab):
     lab.command("gpuws:explain")
     lab.dialog.get_by_role("textbox").fill("OSError: [Errno 122] Disk quota exceeded <img src=x>")
     expect(lab.dialog.locator(".gpuws-finding")).to_contain_text("<img src=x>")
+
+    lab.dialog.get_by_role("textbox").fill("cuDNN error: CUDNN_STATUS_NOT_INITIALIZED")
+    second = lab.dialog.locator(".gpuws-finding").nth(1)
+    second.get_by_role("button").press("Enter")
+    expect(second).to_contain_text("To tell:")
+    expect(second).to_be_focused()
+    lab.page.keyboard.press("Escape")
+    expect(lab.dialog).to_have_count(0)

@@ -1,5 +1,5 @@
 import { Clipboard } from '@jupyterlab/apputils';
-import React, { useState } from 'react';
+import React, { useRef, useState } from 'react';
 
 import { IDiagnosis, IFinding } from '../api/types';
 import { printable, shorten } from '../format';
@@ -32,8 +32,18 @@ function Finding(props: { finding: IFinding; isOpen: boolean }): JSX.Element {
   const { trans, workspace } = usePanel();
   const { severity, title, evidence, fix, command } = props.finding;
   const [isOpen, setOpen] = useState(props.isOpen);
+  const frame = useRef<HTMLDivElement>(null);
+  const open = () => {
+    // The button goes, and the keyboard would lose its place with it.
+    frame.current?.focus();
+    setOpen(true);
+  };
   return (
-    <div className={`gpuws-finding gpuws-mod-${severity}`}>
+    <div
+      ref={frame}
+      tabIndex={-1}
+      className={`gpuws-finding gpuws-mod-${severity}`}
+    >
       <strong>{printable(title)}</strong>
       {isOpen ? (
         <>
@@ -45,7 +55,7 @@ function Finding(props: { finding: IFinding; isOpen: boolean }): JSX.Element {
         </>
       ) : (
         <span>
-          <Button kind="link" onClick={() => setOpen(true)}>
+          <Button kind="link" onClick={open}>
             {fix && severity !== 'info'
               ? trans.__('Why, and how to fix it')
               : trans.__('Details')}
