@@ -110,5 +110,5 @@ def test_any_bytes_are_read(data):
 @pytest.mark.parametrize("piece", ["a", b"a", "é"])
 def test_too_much_is_refused(piece):
     count = MAX_TEXT_BYTES // (2 if piece == "é" else 1) + 1
-    with pytest.raises(BadRequest, match=r"larger than 10\.0 MiB"):
+    with pytest.raises(BadRequest, match="larger than 10 MiB"):
         explain(piece * count)
