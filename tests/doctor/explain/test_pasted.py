@@ -3,7 +3,7 @@ import re
 import textwrap
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from jupyter_gpuws.doctor.explain import MAX_TEXT_BYTES, explain
@@ -96,6 +96,8 @@ def test_all_at_once(case, wrap, width, prefix, encoding):
 
 @given(st.text(st.characters()), st.text(st.characters()))
 def test_evidence_is_short_and_safe_to_show_whatever_surrounds_the_error(before, after):
+    # Hypothesis also draws the strings in our source, and some of those are errors themselves.
+    assume(not explain(before).findings and not explain(after).findings)
     (finding,) = explain(f"\x1b[2J\ud800{before}. Disk quota exceeded .{after}\x07").findings
     assert "Disk quota exceeded" in finding.evidence
     assert len(finding.evidence) < 330
