@@ -26,7 +26,7 @@ def standing_sources() -> Iterator[Source]:
     """The weakest first."""
     from jupyter_core.paths import jupyter_config_path
 
-    for folder in reversed(jupyter_config_path()):
+    for folder in reversed(dict.fromkeys(jupyter_config_path())):
         for suffix in (".py", ".json"):
             if os.path.lexists(path := os.path.join(folder, CONFIG_NAME + suffix)):
                 yield path, partial(_read_file, folder, suffix)

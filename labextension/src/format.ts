@@ -108,7 +108,10 @@ export function duration(seconds: number, trans: TranslationBundle): string {
 }
 
 /** Where the minutes matter, because they are paid for or are running out. */
-export function longDuration(seconds: number, trans: TranslationBundle): string {
+export function longDuration(
+  seconds: number,
+  trans: TranslationBundle
+): string {
   const minutes = Math.floor(seconds / 60);
   return minutes < 60
     ? duration(seconds, trans)

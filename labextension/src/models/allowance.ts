@@ -40,7 +40,9 @@ export class Allowance extends Reading<IAllowance> {
   /** Counted down here, so that it needs no request and no agreement of clocks. */
   get jobSecondsLeft(): number | null {
     const endsAt = this.value?.job?.ends_at;
-    return this.value && endsAt ? this.countDown(endsAt - this.value.now) : null;
+    return this.value && endsAt
+      ? this.countDown(endsAt - this.value.now)
+      : null;
   }
 
   get actionSecondsLeft(): number | null {

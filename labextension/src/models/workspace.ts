@@ -48,7 +48,11 @@ export class Workspace {
     this.allowance = new Allowance(client, jupyter, attention, this.emit);
     this.current = new Environment(client, null, this.emit);
     this.cleanup = new Cleanup(client, this.emit, async () => {
-      await Promise.all([this.storage?.refresh(), this.limit.refresh(), this.allowance.refresh()]);
+      await Promise.all([
+        this.storage?.refresh(),
+        this.limit.refresh(),
+        this.allowance.refresh()
+      ]);
     });
     this.polls = [
       attention.poll(PROGRESS_MS, () => this.catchUp()),

@@ -56,7 +56,9 @@ function Job({ job }: { job: ISlurmJob }): JSX.Element {
     ? trans._n('%1 GPU', '%1 GPUs', job.gpu_count)
     : trans.__('no GPU');
   const numbers = printable(job.node_gpus.join(', '));
-  const open = job.unlimited ? trans.__('no time limit') : trans.__('end unknown');
+  const open = job.unlimited
+    ? trans.__('no time limit')
+    : trans.__('end unknown');
   return (
     <div>
       <Figure
@@ -129,7 +131,9 @@ function Figure(props: {
   return (
     <div className="gpuws-line">
       <span>{props.name}</span>
-      <span className={`gpuws-figure ${props.isAlarm ? 'gpuws-mod-alarm' : ''}`}>
+      <span
+        className={`gpuws-figure ${props.isAlarm ? 'gpuws-mod-alarm' : ''}`}
+      >
         {props.children}
       </span>
     </div>

@@ -3,7 +3,13 @@
 import React from 'react';
 
 import { IGpu } from '../api/types';
-import { figure, longDuration, share, worstPercent, WARNING_PERCENT } from '../format';
+import {
+  figure,
+  longDuration,
+  share,
+  worstPercent,
+  WARNING_PERCENT
+} from '../format';
 import { JOB_WARNING_SECONDS } from '../models/allowance';
 import { IContext, usePanel } from './context';
 import { ViewWidget } from './widget';

@@ -20,7 +20,11 @@ export function idleNews(idle: IIdleness, trans: TranslationBundle): string {
   const time = longDuration(idle.seconds ?? 0, trans);
   const holders = more > 0 ? trans.__('%1 and %2 more', named, more) : named;
   return names.length
-    ? trans.__('The GPUs have been idle for %1. Holding memory: %2.', time, holders)
+    ? trans.__(
+        'The GPUs have been idle for %1. Holding memory: %2.',
+        time,
+        holders
+      )
     : trans.__('The GPUs have been idle for %1.', time);
 }
 
@@ -103,7 +107,10 @@ export class TimeWarnings {
   ): void {
     const id = this.shown.get(name);
     if (message && !id) {
-      const options = { autoClose: false as const, actions: [{ label, callback }] };
+      const options = {
+        autoClose: false as const,
+        actions: [{ label, callback }]
+      };
       this.shown.set(name, Notification.warning(message, options));
     } else if (!message && id) {
       Notification.dismiss(id);
