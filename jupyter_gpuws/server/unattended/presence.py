@@ -7,7 +7,8 @@ from datetime import datetime
 from jupyter_server.serverapp import ServerApp
 from tornado.web import RequestHandler
 
-_POLLED = re.compile(r"(lab/)?api(/|$)|gpuws/|metrics$")
+# An untouched tab also saves its layout, every ten seconds.
+_BY_ITSELF = re.compile(r"(GET|HEAD) ((lab/)?api(/|$)|gpuws/|lsp/|metrics$)|PUT lab/api/workspaces/")
 _NOT_THE_USERS = ("api_last_activity", "gpuws_last_activity")
 
 
@@ -42,7 +43,7 @@ class Presence:
     def _note(self, handler: RequestHandler) -> None:
         request = handler.request
         path = request.path.removeprefix(self._server.base_url)
-        is_poll = request.method in ("GET", "HEAD") and _POLLED.match(path)
+        is_poll = _BY_ITSELF.match(f"{request.method} {path}")
         is_users = getattr(handler, "_jupyter_current_user", None) is not None
         if is_users and not is_poll and "no_track_activity" not in request.arguments:
             self._asked_at = time.time()
