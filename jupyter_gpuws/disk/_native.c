@@ -5,6 +5,7 @@
 #define Py_LIMITED_API 0x030A0000
 #include <Python.h>
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -20,8 +21,9 @@
 typedef int64_t i64;
 enum { FOLDER, LARGE_FILE, MOUNT, PROBLEM, DROPPED, KIND = 0xff };
 enum { DOTTED = 0x100, ENVIRONMENT = 0x200, UNREAD = 0x400 };
-enum { BATCH = 32, KEPT_PROBLEMS = 10000, FILES_PER_FLOOR = 4096, LONGEST_NAME = 1024 };
-enum { IS_MOUNT = -1, LSTAT = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT };
+enum { BATCH = 32, KEPT_PROBLEMS = 10000, FILES_PER_FLOOR = 4096 };
+enum { LONGEST_NAME = 1024, LISTING = 32768 };
+enum { IS_MOUNT = -1, IS_COUNTED = -2, LSTAT = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT };
 
 typedef struct {
     i64 parent, name, child, sibling, flags, inode, stamp;
@@ -30,7 +32,7 @@ typedef struct {
 typedef struct { i64 inode, next; } Link;
 typedef struct { char *data; size_t size, room; } Buffer;
 typedef struct { uint64_t inode, offset; uint16_t length; uint8_t type; char name[]; } Dirent;
-typedef struct { int error; struct stat status; char name[LONGEST_NAME]; } Entry;
+typedef struct { int error; i64 listed; struct stat status; char name[LONGEST_NAME]; } Entry;
 
 /* An open folder. Whoever takes it off the list of offers may read its next names. */
 typedef struct Reading {
@@ -39,7 +41,7 @@ typedef struct Reading {
     int fd, users, is_offered, has_mounts;
     long at, end;
     size_t path_size;
-    _Alignas(8) char listing[32768];
+    _Alignas(8) char listing[LISTING];
     char path[]; /* "\0./a/b", with room for one more name */
 } Reading;
 
@@ -50,7 +52,7 @@ typedef struct {
     uint64_t *seen; /* a hash set: ~inode of counted links, and inode + 1 of known folders */
     size_t seen_count, seen_room;
     Reading *offers;
-    int root, busy, is_over, has_failed;
+    int root, busy, is_over, has_failed, trust;
     dev_t device;
     i64 floor, settled_before, entries, large_files, problems;
 } Walk;
@@ -142,7 +144,7 @@ static int read_names(Walk *walk, Reading *reading, Entry *entries, int *error) 
     int count = 0;
     while (count < BATCH) {
         if (reading->at == reading->end) {
-            long size = syscall(SYS_getdents64, reading->fd, reading->listing, sizeof reading->listing);
+            long size = syscall(SYS_getdents64, reading->fd, reading->listing, LISTING);
             if (size < 0 && errno == EINTR) continue;
             if (size < 0 && errno != ENOENT) *error = errno;
             if (size <= 0) break;
@@ -156,6 +158,7 @@ static int read_names(Walk *walk, Reading *reading, Entry *entries, int *error) 
         memcpy(entry->name, found->name, size);
         entry->name[size] = 0;
         entry->error = found->name[size] ? ENAMETOOLONG : 0;
+        entry->listed = found->type == DT_REG ? found->inode & INT64_MAX : 0;
         if (reading->has_mounts) {
             memcpy(reading->path + reading->path_size, entry->name, size + 1);
             size += reading->path_size + 1;
@@ -194,12 +197,20 @@ static int is_above(Walk *walk, i64 row, i64 inode) {
     return ROW(walk, row)->inode == inode;
 }
 
+static void note_counted_elsewhere(Row *folder, i64 inode) {
+    if (!folder->highest || inode < folder->lowest) folder->lowest = inode;
+    if (inode > folder->highest) folder->highest = inode;
+}
+
 static void count_entry(Walk *walk, i64 index, const Entry *entry, Row *sum) {
     const struct stat *status = &entry->status;
     Row *folder = ROW(walk, index);
     if (entry->error > 0) return add_problem(walk, index, entry->name, entry->error);
     if (!strcmp(entry->name, "pyvenv.cfg") || !strcmp(entry->name, "conda-meta"))
         folder->flags |= ENVIRONMENT;
+    if (entry->error == IS_COUNTED) return note_counted_elsewhere(folder, entry->listed);
+    if (!entry->error && entry->listed && walk->trust >= 0)
+        walk->trust = entry->listed == INODE(status) && status->st_dev == walk->device ? 1 : -1;
     if (entry->error || status->st_dev != walk->device ||
         (S_ISDIR(status->st_mode) && is_above(walk, index, INODE(status)))) {
         add_row(walk, index, entry->name, (Row){.flags = MOUNT});
@@ -216,12 +227,8 @@ static void count_entry(Walk *walk, i64 index, const Entry *entry, Row *sum) {
         append(&walk->pending, &added, sizeof added);
         pthread_cond_signal(&walk->wake);
     } else {
-        if (status->st_nlink > 1 && !is_new(walk, ~row.inode)) {
-            if (!folder->highest || row.inode < folder->lowest) folder->lowest = row.inode;
-            if (row.inode > folder->highest) folder->highest = row.inode;
-            return;
-        }
         if (status->st_nlink > 1) {
+            if (!is_new(walk, ~row.inode)) return note_counted_elsewhere(folder, row.inode);
             Link link = {row.inode, folder->link};
             folder->link = append(&walk->links, &link, sizeof link) / sizeof link;
         }
@@ -295,12 +302,15 @@ static int run(Walk *walk, long steps) {
         release(finished);
         int error = reading->fd < 0 ? open_folder(walk, reading) : 0;
         int count = error ? 0 : read_names(walk, reading, entries, &error);
+        pthread_mutex_lock(&walk->lock);
         if (count == BATCH) {
-            pthread_mutex_lock(&walk->lock);
             reading->next = walk->offers, walk->offers = reading, reading->is_offered = 1;
             pthread_cond_signal(&walk->wake);
-            pthread_mutex_unlock(&walk->lock);
         }
+        for (Entry *entry = entries; walk->trust > 0 && entry < entries + count; entry++)
+            if (!entry->error && entry->listed && *slot_of(walk, ~entry->listed))
+                entry->error = IS_COUNTED;
+        pthread_mutex_unlock(&walk->lock);
         for (Entry *entry = entries; entry < entries + count; entry++)
             if (!entry->error && fstatat(reading->fd, entry->name, &entry->status, LSTAT))
                 entry->error = errno;
@@ -333,16 +343,17 @@ static int copy_in(Buffer *buffer, PyObject *bytes) {
 
 static PyObject *start(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *rows, *names, *links, *pending, *known, *mounts, *capsule;
-    int root;
+    int root, trust;
     unsigned long long device;
     long long floor, settled_before;
-    if (!PyArg_ParseTuple(arguments, "iKYYYYYYLL", &root, &device, &mounts, &rows, &names, &links,
-                          &pending, &known, &floor, &settled_before))
+    if (!PyArg_ParseTuple(arguments, "iKYYYYYYLLi", &root, &device, &mounts, &rows, &names, &links,
+                          &pending, &known, &floor, &settled_before, &trust))
         return NULL;
     Walk *walk = malloc(sizeof *walk);
     if (!walk) return PyErr_NoMemory();
     *walk = (Walk){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER,
-                   .root = root, .device = device, .floor = floor, .settled_before = settled_before};
+                   .root = root, .device = device, .floor = floor, .trust = trust,
+                   .settled_before = settled_before};
     if (!(capsule = PyCapsule_New(walk, "walk", destroy))) return free(walk), NULL;
     size_t link_count = PyByteArray_Size(links) / sizeof(Link);
     size_t known_count = PyByteArray_Size(known) / sizeof(i64);

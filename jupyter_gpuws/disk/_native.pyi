@@ -9,6 +9,7 @@ def start(
     known: bytearray,
     floor: int,
     settled_before: int,
+    trust: int,
     /,
 ) -> object: ...
 def work(walk: object, steps: int, /) -> bool: ...

@@ -28,6 +28,7 @@ class NativeWalker:
             bytearray(array("q", known)),
             tree.tables.floor,
             ground.settled_before,
+            -1 if ground.may_loop else 0,
         )
 
     def work(self, steps: int) -> bool:

@@ -2,6 +2,10 @@
 
 This is the reference: _native.c does the same, step for step. A thread holds one folder open. It
 takes a batch of names, and offers the rest of the folder to idle threads while it looks them up.
+
+A listing gives inodes too, so a further name of a counted file needs no lookup. Not every
+filesystem lists true ones: `trust` is 1 once a lookup has agreed, and -1 for good once one has not,
+or where a bind mount may cover a name.
 """
 
 from __future__ import annotations
@@ -27,7 +31,7 @@ _TYPE, _DIRECTORY = 0o170000, 0o040000
 _IS_MOUNT = -1
 _ENCODING = sys.getfilesystemencoding()
 
-_Found = list[tuple[str, os.stat_result]]
+_Found = list[tuple[str, int, os.stat_result | None]]  # with the inode that the listing gave
 _Failed = list[tuple[str, int]]
 
 
@@ -68,6 +72,7 @@ class PythonWalker:
         self._busy = self._waiting = self._entries = self._large_files = self._problems = 0
         self._bytes, self._files = tree.bytes[0], tree.files[0]
         self._is_over = False
+        self._trust = -1 if ground.may_loop else 0
 
     def work(self, steps: int) -> bool:
         """Takes about so many batches. Returns whether there are more."""
@@ -181,10 +186,14 @@ class PythonWalker:
             mounts = [e for e in batch if f"{reading.path}/{e.name}" in self._ground.mounts]
             failed += [(entry.name, _IS_MOUNT) for entry in mounts]
             batch = [entry for entry in batch if entry not in mounts]
-        found = []
+        found: _Found = []
+        counted = self._seen if self._trust > 0 else ()
         for entry in batch:
             try:
-                found.append((entry.name, entry.stat(follow_symlinks=False)))
+                if (inode := entry.inode()) in counted and entry.is_file(follow_symlinks=False):
+                    found.append((entry.name, inode, None))
+                else:
+                    found.append((entry.name, inode, entry.stat(follow_symlinks=False)))
             except OSError as error:
                 failed.append((entry.name, error.errno or errno.EIO))
         return found, failed
@@ -196,16 +205,23 @@ class PythonWalker:
         blocks = apparent = hidden = files = 0
         floor = self._floor // BLOCK_BYTES
         elsewhere = []
-        for name, status in found:
+        for name, listed, status in found:
             if name in _ENVIRONMENT_MARKS:
                 cells[at + t.FLAGS] |= t.ENVIRONMENT
+            if status is None:
+                elsewhere.append(listed)
+                continue
             if status.st_dev != device:
+                self._trust = -1
                 self._add_row(folder, name, t.MOUNT)
                 continue
             if status.st_mode & _TYPE == _DIRECTORY:
                 self._add_folder(reading, name, status)
                 continue
+            if status.st_ino != listed:
+                self._trust = -1
             if status.st_nlink > 1:
+                self._trust = self._trust or 1
                 inode = status.st_ino & INODE_BITS
                 if inode in seen:
                     elsewhere.append(inode)

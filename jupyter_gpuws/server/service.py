@@ -102,8 +102,10 @@ class Service:
 
     async def disk(self, path: str, offset: int, limit: int) -> dict[str, object]:
         root, _ = locate(path, self.scans.roots)
-        page = await self.scans.list(path, offset, limit)
-        return page | {"limit": await self.limits.recent(root)}
+        page, room = await asyncio.gather(
+            self.scans.list(path, offset, limit), self.limits.recent(root)
+        )
+        return page | {"limit": room}
 
     async def limit(self) -> DiskLimit:
         return await self.limits.of(next(iter(self.scans.roots), home_folder()))

@@ -30,12 +30,12 @@ def slowly(tmp_path):
     """`with slowly(folder) as disk`: that folder, on a mount whose calls take 5 ms."""
 
     @contextmanager
-    def mounted(source):
+    def mounted(source, **options):
         if not shutil.which("cc"):
             unavailable("there is no C compiler")
         with ExitStack() as stack:
             try:
-                disk = stack.enter_context(slow_disk(source, tmp_path, 0.005))
+                disk = stack.enter_context(slow_disk(source, tmp_path, 0.005, **options))
             except PermissionError as error:
                 pytest.skip(str(error))
             yield disk

@@ -217,3 +217,23 @@ def test_many_threads_count_each_link_once(home, slowly):
         tree = scanned(disk.path)
 
     assert (tree.bytes[0], tree.files[0]) == (du(home), 601)
+
+
+def test_inodes_that_a_listing_gets_wrong_are_not_believed(home, slowly):
+    """Each plain file is listed with the inode of its neighbour, which has two names."""
+    for number in range(100):
+        write(home / f"plain-{number}")
+        os.link(write(home / f"linked-{number}"), home / f"twin-{number}")
+
+    with slowly(home, inode_shift=1) as disk:
+        tree = scanned(disk.path, 2)
+
+    assert (tree.bytes[0], tree.files[0]) == (du(home), 200)
+
+
+def test_a_file_that_is_bound_over_a_hard_link_counts_as_itself(home, scratch, mount):
+    for number in range(100):
+        os.link(write(home / str(number)), write(home / "below/x").with_name(str(number)))
+    mount(home / "below/7", "--bind", write(scratch / "other", MIB))
+
+    assert scanned(home, 1).bytes[0] == du(home) > MIB

@@ -1,4 +1,5 @@
-/* slow_disk SOURCE MOUNTPOINT MICROSECONDS: shows SOURCE's names and sizes, each call that late.
+/* slow_disk SOURCE MOUNTPOINT MICROSECONDS SHIFT: shows SOURCE's names and sizes, each call that
+ * late. SHIFT is added to the inodes in listings, which some filesystems get wrong.
  *
  * It speaks to /dev/fuse itself because libfuse 3.14 does not let lookups in one folder overlap, as
  * those on a file server do. It prints a line once it is mounted, and after the unmount the most
@@ -23,7 +24,7 @@
 
 enum { THREADS = 256, CACHE_SECONDS = 3600, PAGE = 4096 };
 
-static int device, delay;
+static int device, delay, shift;
 static atomic_int lookups, most_lookups;
 
 static void reply(struct fuse_in_header *in, int error, void *body, size_t size) {
@@ -59,7 +60,8 @@ static void list(struct fuse_in_header *in, struct fuse_read_in *asked) {
     size_t size = 0;
     for (long at = 0; at < length; at += ((struct dirent64 *)(found + at))->d_reclen) {
         struct dirent64 *entry = (void *)(found + at);
-        struct fuse_dirent head = {entry->d_ino, entry->d_off, strlen(entry->d_name), entry->d_type};
+        struct fuse_dirent head = {entry->d_ino + shift, entry->d_off, strlen(entry->d_name),
+                                   entry->d_type};
         if (size + FUSE_DIRENT_SIZE(&head) > sizeof out) break;
         memcpy(out + size, &head, FUSE_NAME_OFFSET);
         memcpy(out + size + FUSE_NAME_OFFSET, entry->d_name, head.namelen);
@@ -84,7 +86,8 @@ static void answer(struct fuse_in_header *in, void *body) {
     } else if (in->opcode == FUSE_OPENDIR) {
         usleep(delay);
         int folder = open(path, O_RDONLY | O_DIRECTORY);
-        reply(in, folder < 0 ? errno : 0, &(struct fuse_open_out){folder}, sizeof(struct fuse_open_out));
+        struct fuse_open_out out = {folder};
+        reply(in, folder < 0 ? errno : 0, &out, sizeof out);
     } else if (in->opcode == FUSE_READDIR) {
         list(in, body);
     } else if (in->opcode == FUSE_RELEASEDIR) {
@@ -110,8 +113,8 @@ static void *serve(void *unused) {
 
 int main(int count, char **arguments) {
     char options[100];
-    if (count != 4 || (device = open("/dev/fuse", O_RDWR)) < 0 || chdir(arguments[1])) return 1;
-    delay = atoi(arguments[3]);
+    if (count != 5 || (device = open("/dev/fuse", O_RDWR)) < 0 || chdir(arguments[1])) return 1;
+    delay = atoi(arguments[3]), shift = atoi(arguments[4]);
     sprintf(options, "fd=%d,rootmode=40000,user_id=%d,group_id=%d", device, getuid(), getgid());
     if (mount("slow", arguments[2], "fuse.slow", MS_RDONLY, options)) return 1;
     prctl(PR_SET_TIMERSLACK, 1);
