@@ -10,6 +10,7 @@ from jupyter_gpuws.cli.terminal import Terminal
 from jupyter_gpuws.errors import BadRequest, WorkspaceError
 from jupyter_gpuws.host.child import while_waiting
 from jupyter_gpuws.host.launching import allow_forking
+from jupyter_gpuws.host.platform import require_linux
 from jupyter_gpuws.settings import Settings, load_settings
 from jupyter_gpuws.subjects.answer import Answer, Proposal
 from jupyter_gpuws.subjects.dispatch import answer
@@ -26,6 +27,7 @@ def run(arguments: Namespace) -> int:
         while_waiting(partial(import_module, "jupyter_gpuws.render.text"))
     terminal = Terminal(as_json=arguments.json)
     try:
+        require_linux()
         if arguments.watch:
             from jupyter_gpuws.cli.watching import keep_showing
 

@@ -18,9 +18,8 @@ from jupyter_gpuws.magics.output import Output
 from jupyter_gpuws.render.document import Line
 from jupyter_gpuws.render.words import printable
 from jupyter_gpuws.settings import load_settings
-from jupyter_gpuws.subjects.answer import Proposal
+from jupyter_gpuws.subjects.answer import Answer, Proposal
 from jupyter_gpuws.subjects.dispatch import answer
-from jupyter_gpuws.subjects.overview import without_scan
 from jupyter_gpuws.workspace.core import Workspace
 
 if TYPE_CHECKING:
@@ -66,6 +65,7 @@ def gpuinfo(line: str, cell: str | None = None) -> object:
     if cell is not None:
         return _measure(cell, output, arguments)
     try:
+        require_linux()
         if arguments.watch:
             _watch(output)
         else:
@@ -98,7 +98,6 @@ def _measure(cell: str, output: Output, arguments: Namespace) -> object:
 
 
 def _watch(output: Output) -> None:
-    require_linux()
     if not output.is_live:
         raise UsageError("--watch needs a notebook, and no --json. Here, run !gpuws gpu --watch")
     from jupyter_gpuws.magics.watching import Watcher  # ipywidgets is slow to import
@@ -113,7 +112,7 @@ def _show(workspace: Workspace, output: Output, arguments: Namespace) -> None:
         _buttons(output).offer_quick_wins(workspace)
         return
     arguments.default_text = _last_exception
-    first = answer(workspace, arguments) if arguments.subject else without_scan(workspace)
+    first = answer(workspace, arguments) if arguments.subject else _overview(workspace)
     if not isinstance(first, Proposal):
         output.show(first.result, first.document)
     elif with_buttons:
@@ -122,6 +121,12 @@ def _show(workspace: Workspace, output: Output, arguments: Namespace) -> None:
         why = workspace.why_read_only if workspace.settings.read_only else "It needs --yes."
         document = [*first.preview.document, *first.declined.document, Line(why, "quiet")]
         output.show(first.preview.result, document)
+
+
+def _overview(workspace: Workspace) -> Answer:
+    from jupyter_gpuws.subjects.overview import without_scan  # it loads only on Linux
+
+    return without_scan(workspace)
 
 
 def _last_exception(most: int) -> str:

@@ -30,12 +30,12 @@ def describe_saving(settings: Settings, freed_bytes: int) -> Document:
     saving = monthly_cost(settings, freed_bytes)
     if not saving:
         return []
-    return [Line(f"That saves an estimated {money(saving, settings.currency)} a month.", "quiet")]
+    return [Line(f"Saves an estimated {money(saving, settings.currency)} a month.", "quiet")]
 
 
 def describe_job(job: SlurmJob) -> Document:
     gpus = counted(job.gpu_count, "GPU") if job.gpu_count else "no GPU"
-    gpus += f" (the node's {', '.join(job.node_gpus)})" if job.node_gpus else ""
+    gpus += f", numbered {', '.join(job.node_gpus)} on the node" if job.node_gpus else ""
     heading = Heading(f"Slurm job {job.id}", gpus)
     if job.ends_at is None:
         return [heading, Line("No time limit" if job.unlimited else "Its time left is unknown.")]

@@ -95,6 +95,16 @@ export function day(seconds: number): string {
   );
 }
 
+/** The time of day, so many seconds from now: unlike a duration, it stays true. */
+export function clock(seconds: number): string {
+  const at = new Date(Date.now() + seconds * 1000);
+  const isToday = at.toDateString() === new Date().toDateString();
+  return at.toLocaleString(document.documentElement.lang || undefined, {
+    timeStyle: 'short',
+    dateStyle: isToday ? undefined : 'medium'
+  });
+}
+
 export function duration(seconds: number, trans: TranslationBundle): string {
   const minutes = Math.floor(seconds / 60);
   if (minutes < 60) {

@@ -68,8 +68,8 @@ def test_a_slurm_job_is_counted_down_and_warned_of_in_an_untouched_tab(start_lab
     lab.page.reload()
     expect(lab.status).to_contain_text(re.compile("Job 4711 · 2[89] min left"))
     lab.show_panel()
-    expect(lab.section("Time and cost")).to_contain_text("1 GPU (the node's 2)")
+    expect(lab.section("Time and cost")).to_contain_text("1 GPU, numbered 2 on the node")
 
     lab.page.clock.fast_forward(21 * 60_000)
 
-    expect(lab.page.locator(".Toastify__toast", has_text="Slurm job 4711 ends in")).to_have_count(1)
+    expect(lab.page.locator(".Toastify__toast", has_text="Slurm job 4711 ends at")).to_have_count(1)

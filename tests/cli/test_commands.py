@@ -38,7 +38,7 @@ def test_one_screen_has_every_subject(body, scratch):
     assert (done.returncode, done.stderr) == (0, "")
     for text in ("mostly Trash", "Free up to 1.0 MiB", "Trash holds 2.0 MiB", "94%", "550.54.15"):
         assert text in done.stdout
-    assert set(gpuws_json()) == {"disk", "caches", "gpu", "versions"}
+    assert set(gpuws_json()) == {"disk", "caches", "gpu", "versions", "doctor", "job", "cost"}
 
 
 @pytest.mark.parametrize("command", [["gpuws"], ["jupyter", "gpuws"], GPUWS])

@@ -46,4 +46,6 @@ def test_the_nodes_number_for_a_gpu_is_not_taken_for_ours(scratch, use, stand_in
 
     [gpu] = shown["gpu"]["gpus"]
     assert (gpu["visible"], gpu["cuda_index"], shown["job"]["node_gpus"]) == (True, 0, ["3"])
-    assert all(words in said for words in ("Slurm job 4711", "the node's 3", "9 min left. Save"))
+    assert all(
+        words in said for words in ("Slurm job 4711", "numbered 3 on the node", "9 min left. Save")
+    )

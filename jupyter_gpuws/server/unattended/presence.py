@@ -8,7 +8,9 @@ from jupyter_server.serverapp import ServerApp
 from tornado.web import RequestHandler
 
 # An untouched tab also saves its layout, every ten seconds.
-_BY_ITSELF = re.compile(r"(GET|HEAD) ((lab/)?api(/|$)|gpuws/|lsp/|metrics$)|PUT lab/api/workspaces/")
+_BY_ITSELF = re.compile(
+    r"(GET|HEAD) ((lab/)?api(/|$)|gpuws/|lsp/|metrics$)|PUT lab/api/workspaces/"
+)
 _NOT_THE_USERS = ("api_last_activity", "gpuws_last_activity")
 
 

@@ -1,8 +1,18 @@
-import { ICacheItem } from '../api/types';
-import { isWithin } from '../format';
+import { ICacheItem, IMapNode } from '../api/types';
+import { isWithin, joinPath, parentOf } from '../format';
 
 export type Kind = 'trash' | 'caches' | 'models' | 'environments' | 'own';
 
+export interface ISorted {
+  name: string;
+  path: string;
+  kind: Kind;
+  bytes: number;
+  isFolder: boolean;
+  children: ISorted[];
+}
+
+const NEARLY_ALL = 0.95;
 const OF_GROUP: Partial<Record<ICacheItem['group'], Kind>> = {
   trash: 'trash',
   cache: 'caches',
@@ -25,18 +35,39 @@ export class Kinds {
     }
   }
 
-  /** Only where a place begins. */
-  at(path: string): Kind | undefined {
-    return this.places.get(path);
+  /** Of a node of the map, and of all below it. */
+  sort(node: IMapNode, path: string, around = this.of(path)): ISorted {
+    const isEnvironment = node.environment && around === 'own';
+    const kind =
+      this.places.get(path) ?? (isEnvironment ? 'environments' : around);
+    const children = node.children.map(child =>
+      this.sort(child, joinPath(path, child.name), kind)
+    );
+    const bytes = node.bytes ?? 0;
+    const others = children.filter(child => child.kind !== 'own');
+    const share = others.reduce((sum, child) => sum + child.bytes, 0) / bytes;
+    // A folder such as .cache, which holds little else, goes by its largest part.
+    const main = kind === 'own' && share > NEARLY_ALL ? others[0]?.kind : kind;
+    const isFolder = node.kind === 'directory';
+    const { name } = node;
+    return { name, path, kind: main ?? kind, bytes, isFolder, children };
   }
 
-  of(path: string): Kind {
-    for (let at = path; at; at = at.slice(0, at.lastIndexOf('/'))) {
-      const kind = this.at(at);
+  /** `top` is what the map knows, which includes environments wherever they lie. */
+  of(path: string, top?: ISorted): Kind {
+    const inside = top?.children.find(child => isWithin(path, child.path));
+    if (inside?.path === path || inside?.kind === 'environments') {
+      return inside.kind;
+    }
+    if (inside) {
+      return this.of(path, inside);
+    }
+    for (let at = path; at !== '/'; at = parentOf(at)) {
+      const kind = this.places.get(at);
       if (kind) {
         return kind;
       }
     }
-    return 'own';
+    return top?.kind === 'environments' ? top.kind : 'own';
   }
 }

@@ -34,6 +34,7 @@ export class Workspace {
   private readonly attention: Attention;
   private readonly polls: Poll[];
   private readonly viewers = new Set<'panel' | 'map'>();
+  private limitIsOfScan = 0;
   private scanDue: 'quick' | 'whole' | null = null;
 
   constructor(
@@ -160,6 +161,12 @@ export class Workspace {
     }
     if (this.scanDue && storage?.top.value && !storage.isScanning) {
       await this.rescan(this.scanDue);
+    }
+    const scannedAt =
+      storage?.top.value?.complete && storage.top.value.scanned_at;
+    if (scannedAt && scannedAt !== this.limitIsOfScan) {
+      this.limitIsOfScan = scannedAt; // a stated limit is held against the scan
+      await this.limit.refresh();
     }
     await Promise.all([
       (storage?.isCounting || storage?.top.error) && storage.refresh(),

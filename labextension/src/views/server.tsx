@@ -44,7 +44,7 @@ export function Saving(props: { bytes: number | null }): JSX.Element | null {
   const amount = money(saving, allowance.value.cost.currency, trans);
   return (
     <div className="gpuws-note">
-      {trans.__('That saves an estimated %1 a month.', amount)}
+      {trans.__('Saves an estimated %1 a month.', amount)}
     </div>
   );
 }
@@ -68,7 +68,9 @@ function Job({ job }: { job: ISlurmJob }): JSX.Element {
         {left === null ? open : trans.__('%1 left', longDuration(left, trans))}
       </Figure>
       <div className="gpuws-note">
-        {numbers ? trans.__("%1 (the node's %2)", gpus, numbers) : gpus}
+        {numbers
+          ? trans.__('%1, numbered %2 on the node', gpus, numbers)
+          : gpus}
       </div>
     </div>
   );
@@ -94,8 +96,8 @@ function Costs({ cost }: { cost: ICost }): JSX.Element {
         </Figure>
       )}
       {monthly !== null && stored !== null && (
-        <Figure name={trans.__('Storing %1', size(stored))}>
-          {trans.__('%1 a month', amount(monthly))}
+        <Figure name={trans.__('%1 for a month', size(stored))}>
+          {amount(monthly)}
         </Figure>
       )}
     </>

@@ -5,7 +5,7 @@ import { PathExt } from '@jupyterlab/coreutils';
 import { TranslationBundle } from '@jupyterlab/translation';
 
 import { IIdleness } from '../api/types';
-import { duration, longDuration, printable } from '../format';
+import { clock, printable } from '../format';
 import { JOB_WARNING_SECONDS } from '../models/allowance';
 import { messageOf } from '../models/reading';
 import { IContext } from './context';
@@ -17,15 +17,15 @@ export function idleNews(idle: IIdleness, trans: TranslationBundle): string {
   const names = idle.holders.map(path => printable(PathExt.basename(path)));
   const more = names.length - NAMED_HOLDERS;
   const named = names.slice(0, NAMED_HOLDERS).join(', ');
-  const time = longDuration(idle.seconds ?? 0, trans);
+  const time = clock(-(idle.seconds ?? 0));
   const holders = more > 0 ? trans.__('%1 and %2 more', named, more) : named;
   return names.length
     ? trans.__(
-        'The GPUs have been idle for %1. Holding memory: %2.',
+        'The GPUs have been idle since %1. Holding memory: %2.',
         time,
         holders
       )
-    : trans.__('The GPUs have been idle for %1.', time);
+    : trans.__('The GPUs have been idle since %1.', time);
 }
 
 export function idleAction(
@@ -33,10 +33,7 @@ export function idleAction(
   seconds: number,
   trans: TranslationBundle
 ): string {
-  const at = new Date(Date.now() + seconds * 1000).toLocaleTimeString(
-    document.documentElement.lang || undefined,
-    { timeStyle: 'short' }
-  );
+  const at = clock(seconds);
   return {
     'stop-kernels': trans.__('At %1, kernels that hold GPU memory stop.', at),
     'stop-server': trans.__('At %1, this server stops.', at),
@@ -77,9 +74,9 @@ export class TimeWarnings {
       'job',
       isEnding &&
         trans.__(
-          'Slurm job %1 ends in %2. Save your notebooks and checkpoints now.',
+          'Slurm job %1 ends at %2. Save your notebooks and checkpoints now.',
           job?.id,
-          duration(jobSecondsLeft, trans)
+          clock(jobSecondsLeft)
         ),
       trans.__('Save all'),
       () => jupyter.run('docmanager:save-all')

@@ -58,7 +58,12 @@ function Zoomed(props: { storage: Storage; place: Place }): JSX.Element {
     () => new Kinds(caches.value?.items ?? [], storage.root),
     [caches.value, storage]
   );
-  useEffect(() => choose(undefined), [place.map.value]);
+  const { value: node } = place.map;
+  const top = useMemo(
+    () => (node ? kinds.sort(node, place.path) : undefined),
+    [kinds, node, place]
+  );
+  useEffect(() => choose(undefined), [node]);
   const zoom = (path: string) => void storage.zoomTo(path);
   const disk = storage.top.value;
   return (
@@ -75,16 +80,16 @@ function Zoomed(props: { storage: Storage; place: Place }): JSX.Element {
       <div className="gpuws-map-halves">
         <div className="gpuws-map-picture">
           <Loaded reading={place.map} waiting={trans.__('Drawing…')}>
-            {top => (
-              <Treemap
-                top={top}
-                path={place.path}
-                kinds={kinds}
-                selected={chosen?.path ?? null}
-                onZoom={zoom}
-                onSelect={choose}
-              />
-            )}
+            {() =>
+              top && (
+                <Treemap
+                  top={top}
+                  selected={chosen?.path ?? null}
+                  onZoom={zoom}
+                  onSelect={choose}
+                />
+              )
+            }
           </Loaded>
           <div className="gpuws-map-caption">
             {chosen ? (
@@ -104,7 +109,11 @@ function Zoomed(props: { storage: Storage; place: Place }): JSX.Element {
             )}
           </div>
         </div>
-        <Lists place={place} kinds={kinds} onZoom={zoom} />
+        <Lists
+          place={place}
+          kindOf={path => kinds.of(path, top)}
+          onZoom={zoom}
+        />
       </div>
     </>
   );

@@ -2,9 +2,7 @@
 
 import { hierarchy, HierarchyRectangularNode, treemap } from 'd3-hierarchy';
 
-import { IMapNode } from '../../api/types';
-import { joinPath } from '../../format';
-import { Kind, Kinds } from '../../models/kinds';
+import { ISorted } from '../../models/kinds';
 
 const LABEL_PX = 18;
 const LABELLED_WIDTH_PX = 44;
@@ -12,32 +10,18 @@ const SMALLEST_PX = 3;
 /** A folder that is nearly all one subfolder shares its tile, which saves a frame and a click. */
 const NEARLY_ALL = 0.98;
 
-interface IArea {
-  label: string;
-  path: string;
-  kind: Kind;
-  bytes: number;
-  isFolder: boolean;
-  children: IArea[];
-}
-
-export interface ITile extends Omit<IArea, 'children'> {
+export interface ITile extends Omit<ISorted, 'children'> {
   box: { left: number; top: number; width: number; height: number };
   hasLabel: boolean;
   /** Where a click zooms to, if anywhere: a tile too small to name goes by the folder around it. */
   leadsTo: string | null;
 }
 
-type Placed = HierarchyRectangularNode<IArea>;
+type Placed = HierarchyRectangularNode<ISorted>;
 
 /** Parents first, so that their children are drawn over them. */
-export function layOut(
-  top: IMapNode,
-  path: string,
-  kinds: Kinds,
-  size: [number, number]
-): ITile[] {
-  const root = hierarchy(areaOf(top, path, kinds.of(path), kinds, true))
+export function layOut(top: ISorted, size: [number, number]): ITile[] {
+  const root = hierarchy({ ...top, children: top.children.map(joined) })
     .sum(({ bytes, children }) =>
       Math.max(
         children.reduce((rest, child) => rest - child.bytes, bytes),
@@ -45,7 +29,7 @@ export function layOut(
       )
     )
     .sort((a, b) => b.data.bytes - a.data.bytes);
-  const placed = treemap<IArea>()
+  const placed = treemap<ISorted>()
     .size(size)
     .round(true)
     .paddingOuter(node => (node.depth && isFramed(node) ? 2 : 0))
@@ -66,27 +50,14 @@ export function layOut(
     }));
 }
 
-function areaOf(
-  node: IMapNode,
-  path: string,
-  around: Kind,
-  kinds: Kinds,
-  isTop = false
-): IArea {
-  const isEnvironment = node.environment && around === 'own';
-  const kind = kinds.at(path) ?? (isEnvironment ? 'environments' : around);
-  const bytes = node.bytes ?? 0;
-  const children = node.children.map(child =>
-    areaOf(child, joinPath(path, child.name), kind, kinds)
-  );
+function joined(node: ISorted): ISorted {
+  const children = node.children.map(joined);
   const main = children.find(
-    child => child.isFolder && child.bytes >= bytes * NEARLY_ALL
+    child => child.isFolder && child.bytes >= node.bytes * NEARLY_ALL
   );
-  if (main && !isTop) {
-    return { ...main, label: `${node.name}/${main.label}` };
-  }
-  const isFolder = node.kind === 'directory';
-  return { label: node.name, path, kind, bytes, isFolder, children };
+  return main
+    ? { ...main, name: `${node.name}/${main.name}` }
+    : { ...node, children };
 }
 
 function isFramed({ x0, x1, y0, y1 }: Placed): boolean {

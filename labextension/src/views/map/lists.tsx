@@ -4,7 +4,7 @@ import React, { ReactNode, useState } from 'react';
 
 import { IDiskLists } from '../../api/types';
 import { age, below, count, joinPath, size } from '../../format';
-import { Kinds } from '../../models/kinds';
+import { Kind } from '../../models/kinds';
 import { Place } from '../../models/place';
 import { usePanel } from '../context';
 import { Loaded, Notice } from '../parts';
@@ -13,7 +13,7 @@ import { Scroller } from './scroller';
 
 interface IProps {
   place: Place;
-  kinds: Kinds;
+  kindOf: (path: string) => Kind;
   onZoom: (path: string) => void;
 }
 
@@ -45,7 +45,7 @@ export function Lists(props: IProps): JSX.Element {
   );
 }
 
-function FolderContents({ place, kinds, onZoom }: IProps): JSX.Element {
+function FolderContents({ place, kindOf, onZoom }: IProps): JSX.Element {
   const { trans } = usePanel();
   const { contents } = place;
   const row = (index: number) => {
@@ -55,15 +55,12 @@ function FolderContents({ place, kinds, onZoom }: IProps): JSX.Element {
     }
     const path = joinPath(place.path, entry.name);
     const isFolder = entry.kind === 'directory';
-    const isEnvironment = place.map.value?.children.some(
-      child => child.environment && child.name === entry.name
-    );
     return (
       <Entry
         key={index}
         path={path}
         name={isFolder ? `${entry.name}/` : entry.name}
-        kind={isEnvironment ? 'environments' : kinds.of(path)}
+        kind={kindOf(path)}
         note={entry.note}
         figure={entry.bytes === null ? '' : size(entry.bytes)}
         hasActions={entry.kind !== 'mount'}
@@ -92,7 +89,7 @@ function FolderContents({ place, kinds, onZoom }: IProps): JSX.Element {
   );
 }
 
-function LargestFiles({ place, kinds }: IProps): JSX.Element {
+function LargestFiles({ place, kindOf }: IProps): JSX.Element {
   const { trans } = usePanel();
   return (
     <Ranking place={place} ifEmpty={trans.__('There are no large files here.')}>
@@ -102,7 +99,7 @@ function LargestFiles({ place, kinds }: IProps): JSX.Element {
             key={path}
             path={path}
             name={below(path, place.path)}
-            kind={kinds.of(path)}
+            kind={kindOf(path)}
             note={age(modified_at, trans)}
             figure={size(bytes)}
           />
@@ -180,7 +177,7 @@ function FolderEntry(
     <Entry
       path={path}
       name={isHere ? trans.__('This folder') : `${below(path, place.path)}/`}
-      kind={props.kinds.of(path)}
+      kind={props.kindOf(path)}
       note={props.note}
       figure={props.figure}
       hasActions={!isHere}

@@ -1,29 +1,23 @@
 import React, { useMemo, useRef } from 'react';
 
-import { IMapNode } from '../../api/types';
 import { below, printable, size } from '../../format';
-import { Kinds } from '../../models/kinds';
+import { ISorted } from '../../models/kinds';
 import { usePanel } from '../context';
 import { layOut } from './layout';
 import { useSize } from './useSize';
 
 /** For the pointer. The lists beside it do the same by keyboard. */
 export function Treemap(props: {
-  top: IMapNode;
-  path: string;
-  kinds: Kinds;
+  top: ISorted;
   selected: string | null;
   onZoom: (path: string) => void;
   onSelect: (file: { path: string; bytes: number }) => void;
 }): JSX.Element {
   const { trans } = usePanel();
-  const { top, path, kinds } = props;
+  const { top } = props;
   const ref = useRef<HTMLDivElement>(null);
   const room = useSize(ref);
-  const tiles = useMemo(
-    () => layOut(top, path, kinds, room),
-    [top, path, kinds, room]
-  );
+  const tiles = useMemo(() => layOut(top, room), [top, room]);
   return (
     <div
       ref={ref}
@@ -40,7 +34,7 @@ export function Treemap(props: {
             tile.path === props.selected ? 'gpuws-mod-selected' : ''
           ].join(' ')}
           style={tile.box}
-          title={`${printable(below(tile.path, path) || tile.label)}\n${size(tile.bytes)}`}
+          title={`${printable(below(tile.path, top.path) || tile.name)}\n${size(tile.bytes)}`}
           onClick={() =>
             tile.leadsTo
               ? props.onZoom(tile.leadsTo)
@@ -49,7 +43,7 @@ export function Treemap(props: {
         >
           {tile.hasLabel && (
             <div className="gpuws-ellipsis">
-              {printable(tile.label)} <small>{size(tile.bytes)}</small>
+              {printable(tile.name)} <small>{size(tile.bytes)}</small>
             </div>
           )}
         </div>
