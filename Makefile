@@ -3,9 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 # The panel and the walker are built while pip installs, so changing these installs again.
-INSTALL_INPUTS := pyproject.toml hatch_build.py jupyter_gpuws/disk/_native.c \
+INSTALL_INPUTS := pyproject.toml hatch_build.py jupyter_gpuws/disk/_native.c docs/openapi.yaml \
 	$(wildcard jupyter-config/* labextension/*.json) \
-	$(shell find labextension/schema labextension/src labextension/style -type f)
+	$(shell find labextension/schema labextension/src labextension/style -type f ! -name schema.ts)
 
 ifeq ($(shell id -u),0)
 ROOT_FLAG := --allow-root

@@ -353,9 +353,8 @@ components:
     Error:
       description: >-
         400 a wrong request; 403 not allowed, read-only or outside the roots; 404 no such path or
-        job; 413 a body that is too large; 501 not on this platform, or a remote kernel;
-        503 unreadable settings; 504 the disk
-        is not answering.
+        job; 413 a body that is too large; 501 not on this platform, or a remote kernel; 504 the
+        disk is not answering.
       content: { application/json: { schema: { $ref: "#/components/schemas/Error" } } }
   schemas:
     Error:
@@ -378,7 +377,7 @@ components:
     Problems: { type: array, items: { $ref: "#/components/schemas/Problem" } }
     Workspace:
       type: object
-      required: [version, home, roots, read_only, disk_full]
+      required: [version, home, server_root, shows_hidden, roots, read_only, problems, disk_full]
       properties:
         version: { type: string }
         home: { type: string }
@@ -407,6 +406,9 @@ components:
     Cost:
       type: object
       description: Estimates. An amount is null without its price.
+      required:
+        [currency, gpu_hourly_price, storage_monthly_price, running_seconds, running_cost,
+         idle_seconds, idle_cost, storage_bytes, storage_monthly_cost]
       properties:
         currency: { type: string }
         gpu_hourly_price: { type: [number, "null"] }
@@ -419,6 +421,7 @@ components:
         storage_monthly_cost: { type: [number, "null"] }
     Idleness:
       type: object
+      required: [seconds, too_long, holders, action, action_in_seconds]
       properties:
         seconds: { type: [number, "null"], description: Null unless the GPUs are known to be idle. }
         too_long: { type: boolean, description: Whether that has reached `idle_minutes`. }
@@ -427,6 +430,7 @@ components:
         action_in_seconds: { type: [number, "null"], description: Set during the warning period. }
     SlurmJob:
       type: object
+      required: [id, gpu_count, node_gpus, ends_at, unlimited]
       properties:
         id: { type: string }
         gpu_count: { type: integer }
@@ -436,7 +440,9 @@ components:
     Kind: { enum: [directory, file, symlink, mount, other] }
     Disk:
       type: object
-      required: [path, bytes, apparent_bytes, files, complete, scanned_at, problems, children, limit]
+      required:
+        [path, kind, bytes, apparent_bytes, hidden_bytes, files, complete, scanned_at, approximate,
+         walker, children, child_count, problems, problem_count, mounts, limit, root, scan]
       properties:
         path: { type: string }
         kind: { $ref: "#/components/schemas/Kind" }
@@ -503,7 +509,7 @@ components:
         children: { type: array, items: { $ref: "#/components/schemas/MapNode" } }
     DiskEntry:
       type: object
-      required: [name, kind, hidden, bytes, files]
+      required: [name, kind, hidden, bytes, files, note, child_count, children]
       properties:
         name: { type: string }
         kind: { $ref: "#/components/schemas/Kind" }
@@ -515,7 +521,10 @@ components:
         children: { type: [array, "null"], items: { $ref: "#/components/schemas/DiskEntry" } }
     DiskLimit:
       type: object
-      required: [source, used_bytes, limit_bytes, used_files, limit_files]
+      required:
+        [source, used_bytes, limit_bytes, free_bytes, used_files, limit_files, reason,
+         bytes_percent, files_percent, scope, soft_limit_bytes, soft_limit_files, grace_ends_at,
+         grace_expired]
       properties:
         source: { enum: [setting, quota, lustre, gpfs, beegfs, ceph, volume, unknown] }
         used_bytes: { type: [integer, "null"] }
@@ -534,7 +543,7 @@ components:
     Risk: { enum: [safe, redownload, irreversible, keep] }
     Caches:
       type: object
-      required: [items, complete]
+      required: [items, complete, counted_at, held]
       properties:
         items: { type: array, items: { $ref: "#/components/schemas/CacheItem" } }
         complete: { type: boolean, description: False while sizes are still being counted. }
@@ -551,7 +560,9 @@ components:
         holder: { type: string, description: "The notebook, or the process's name and pid." }
     CacheItem:
       type: object
-      required: [id, tool, title, path, risk, bytes, files, freeable_bytes, blocked]
+      required:
+        [id, tool, title, path, risk, group, note, bytes, files, freeable_bytes, blocked, kept,
+         kept_count, uncounted, last_used_at, parts]
       properties:
         id: { type: string }
         tool: { type: string }
@@ -579,7 +590,9 @@ components:
         command: { type: [string, "null"], description: How to uninstall it. }
     Trash:
       type: object
-      required: [bytes, items, complete]
+      required:
+        [bytes, freeable_bytes, item_count, items, ids, oldest_at, newest_at, largest, problems,
+         complete]
       properties:
         bytes: { type: [integer, "null"] }
         freeable_bytes: { type: integer }
@@ -596,7 +609,7 @@ components:
         complete: { type: boolean }
     TrashItem:
       type: object
-      required: [id, original_path, deleted_at, bytes]
+      required: [id, name, original_path, deleted_at, bytes, files, blocked]
       properties:
         id: { type: string }
         name: { type: string }
@@ -607,7 +620,7 @@ components:
         blocked: { type: [string, "null"] }
     Job:
       type: object
-      required: [id, state, progress, result]
+      required: [id, state, progress, result, message]
       properties:
         id: { type: string }
         state: { enum: [running, done, failed, cancelled] }
@@ -639,7 +652,7 @@ components:
         freed_bytes: { type: integer }
     Clean:
       type: object
-      required: [dry_run, freed_bytes, items]
+      required: [dry_run, freed_bytes, items, changed_folders]
       properties:
         dry_run: { type: boolean }
         freed_bytes: { type: integer, description: "What was removed; in a dry run, at most." }
@@ -647,7 +660,7 @@ components:
         changed_folders: { $ref: "#/components/schemas/Folders" }
     Restore:
       type: object
-      required: [items]
+      required: [items, changed_folders]
       properties:
         items: { type: array, items: { $ref: "#/components/schemas/RestoredItem" } }
         changed_folders: { $ref: "#/components/schemas/Folders" }
@@ -677,7 +690,7 @@ components:
         names: { type: array, items: { type: string }, description: The Trash's first 20 origins. }
     CleanedItem:
       type: object
-      required: [id, status, freed_bytes, reason]
+      required: [id, status, freed_bytes, reason, title, path, risk, files, failures]
       properties:
         id: { type: string }
         status: { enum: [planned, cleaned, partial, skipped, failed] }
@@ -690,7 +703,7 @@ components:
         failures: { $ref: "#/components/schemas/Problems", description: The first 100. }
     GpuStatus:
       type: object
-      required: [state, reason, driver_version, cuda_version, gpus]
+      required: [state, reason, driver_version, cuda_version, gpus, sampled_at, notes]
       properties:
         state: { enum: [ok, no-driver, no-device, driver-mismatch, unresponsive, error] }
         reason: { type: [string, "null"] }
@@ -703,7 +716,8 @@ components:
       type: object
       required:
         [index, uuid, name, visible, compute_capability, memory_used_bytes, memory_total_bytes,
-         utilization_percent, temperature_celsius, power_watts, problem, processes]
+         utilization_percent, temperature_celsius, power_watts, problem, processes, vendor,
+         cuda_index, unified_memory, warnings, slices]
       properties:
         index: { type: integer }
         uuid: { type: [string, "null"] }
@@ -724,7 +738,9 @@ components:
         slices: { type: array, items: { $ref: "#/components/schemas/GpuSlice" } }
     GpuSlice:
       type: object
-      required: [index, uuid, name, visible, memory_used_bytes, memory_total_bytes]
+      required:
+        [index, uuid, name, visible, memory_used_bytes, memory_total_bytes, gpu_instance,
+         compute_instance]
       properties:
         index: { type: integer }
         uuid: { type: [string, "null"] }
@@ -736,7 +752,9 @@ components:
         compute_instance: { type: [integer, "null"] }
     GpuProcess:
       type: object
-      required: [pid, name, memory_bytes, kernel_id, notebook]
+      required:
+        [pid, name, memory_bytes, kernel_id, notebook, owner, terminal, idle_seconds, command,
+         started_at, orphaned, only_open, slice_index]
       properties:
         pid: { type: integer, description: "If unattributed, the driver's number for it." }
         name: { type: [string, "null"] }
@@ -778,7 +796,7 @@ components:
         pid: { type: [integer, "null"] }
     Versions:
       type: object
-      required: [python, components]
+      required: [python, executable, components, problems, libraries, modules, pid, whose]
       properties:
         python: { type: string }
         executable: { type: string }
@@ -799,13 +817,13 @@ components:
         whose: { type: string }
     Diagnosis:
       type: object
-      required: [findings]
+      required: [findings, problems]
       properties:
         findings: { type: array, items: { $ref: "#/components/schemas/Finding" } }
         problems: { type: array, items: { type: string }, description: What could not be looked at. }
     Finding:
       type: object
-      required: [code, severity, title, evidence, fix]
+      required: [code, severity, title, evidence, fix, command]
       properties:
         code: { type: string }
         severity: { enum: [error, warning, info] }
@@ -815,7 +833,7 @@ components:
         command: { type: [string, "null"], description: Carries out the fix in a shell. }
     Component:
       type: object
-      required: [name, version, path, source]
+      required: [name, version, path, source, detail, loaded]
       properties:
         name: { type: string }
         version: { type: [string, "null"] }

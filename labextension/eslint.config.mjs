@@ -8,7 +8,7 @@ const forbid = (folder, layers) => ({
 });
 
 export default [
-  { ignores: ['dist', 'lib'] },
+  { ignores: ['dist', 'lib', 'src/api/schema.ts'] },
   ...typescript.configs.recommendedTypeChecked.map(config => ({
     ...config,
     files: ['src/**/*.{ts,tsx}'],

@@ -75,13 +75,10 @@ export class Client {
   }
 
   trash(query: ITrashQuery): Promise<ITrash> {
-    const given = Object.entries(query).filter(
-      ([, value]) => value !== undefined
+    const given = Object.entries(query).flatMap(([name, value]) =>
+      value === undefined ? [] : `${name}=${value}`
     );
-    return this.request(
-      'GET',
-      `trash?${new URLSearchParams(given).toString()}`
-    );
+    return this.request('GET', `trash?${given.join('&')}`);
   }
 
   restore(ids: string[]): Promise<RestoreJob> {

@@ -9,6 +9,9 @@ import { messageOf } from '../models/reading';
 import { Context, IContext } from './context';
 import { Saving } from './server';
 
+/** Some items of the Trash, or all of them. */
+type Pile = Omit<ITrash, 'items' | 'freeable_bytes' | 'complete'>;
+
 async function confirm(
   context: IContext,
   title: string,
@@ -38,7 +41,7 @@ async function confirm(
 
 export async function emptyTrash(
   context: IContext,
-  trash: ITrash,
+  trash: Pile,
   title = context.trans.__('Empty the Trash?')
 ): Promise<void> {
   const { trans, workspace } = context;
@@ -86,10 +89,9 @@ export function deleteFromTrash(
   items: ITrashItem[]
 ): Promise<void> {
   const dates = items.flatMap(item => item.deleted_at ?? []);
-  const chosen: ITrash = {
+  const chosen: Pile = {
     bytes: items.reduce((sum, item) => sum + (item.bytes ?? 0), 0),
     item_count: items.length,
-    items,
     ids: items.map(item => item.id),
     oldest_at: dates.length ? Math.min(...dates) : null,
     newest_at: dates.length ? Math.max(...dates) : null,
@@ -98,8 +100,7 @@ export function deleteFromTrash(
       blocked
         ? { path: name, reason: context.trans.__('kept: %1', blocked) }
         : []
-    ),
-    complete: true
+    )
   };
   return emptyTrash(context, chosen, context.trans.__('Delete for good?'));
 }
