@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from operator import attrgetter
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ _FRESH_SECONDS = 60.0
 
 
 class Entry(NamedTuple):
-    """They sort by size, with the largest first and the unknown last."""
+    """By `rank`, the largest come first and the unknown last."""
 
     rank: int
     name: str
@@ -116,7 +117,10 @@ class Contents:
         look_up = partial(_look_up, cursor.descriptor, cursor.status.st_dev, linked)
         for _ in spread(look_up, names, entries, 1, self._threads):
             pass
-        return sorted([*entries, *self._count_once(folder, linked)])
+        entries += self._count_once(folder, linked)
+        entries.sort(key=attrgetter("name"))  # two plain sorts take a third of one by tuples
+        entries.sort(key=attrgetter("rank"))
+        return entries
 
     def _count_once(self, folder: int | None, linked: list[tuple[int, Entry]]) -> Iterator[Entry]:
         """The scan says which of the files with several names this folder pays for."""

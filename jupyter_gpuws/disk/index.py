@@ -1,5 +1,6 @@
 """What runs in a server's child: it walks, keeps the tree, and answers questions about it."""
 
+import gc
 import threading
 import time
 from collections.abc import Sequence
@@ -163,6 +164,7 @@ class Index:
 
 
 def serve_index(path: str, threads: int | None, connection: Connection) -> None:
+    gc.set_threshold(50_000)  # a huge folder is 100,000 new objects, none of them in a cycle
     index = Index(path, threads)
     while True:
         if index.is_busy() and not connection.poll():
