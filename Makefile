@@ -11,13 +11,22 @@ ifeq ($(shell id -u),0)
 ROOT_FLAG := --allow-root
 endif
 
-.PHONY: lab test lint benchmarks install
+OLDEST := .venv-oldest
+OLDEST_PYTHON ?= python3.10
+PYTEST := -m pytest -n auto --maxprocesses 4 --dist loadfile
+
+.PHONY: lab test test-oldest lint benchmarks install
 
 lab: install  ## Start JupyterLab with the panel; ARGS go to `jupyter lab`
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter lab $(ROOT_FLAG) $(ARGS)
 
 test: install  ## Run the tests; ARGS go to pytest
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python $(PYTEST) $(ARGS)
+
+test-oldest: install  ## The same with the oldest Python and Jupyter that we support
+	$(OLDEST_PYTHON) -m venv $(OLDEST)
+	$(OLDEST)/bin/python -m pip install --quiet --constraint .ci/oldest.txt --editable ".[test]"
+	$(OLDEST)/bin/python $(PYTEST) -m "not installs" $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -35,7 +35,7 @@ def parse_mounts(table: bytes) -> list[Mount]:
     for line in table.split(b"\n"):
         fields, _, rest = line.partition(b" - ")
         columns = fields.split(b" ")
-        if len(columns) >= 5 and columns[0].isdigit():
+        if len(columns) >= 5 and columns[0].isdigit() and len(columns[0]) < 20:
             filesystem, source, *_ = [*rest.split(b" "), b""]
             mounts.append(Mount(int(columns[0]), *map(_text, (columns[4], filesystem, source))))
     return mounts
