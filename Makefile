@@ -7,6 +7,8 @@ INSTALL_INPUTS := pyproject.toml hatch_build.py jupyter_gpuws/disk/_native.c doc
 	$(wildcard jupyter-config/* labextension/*.json) \
 	$(shell find labextension/schema labextension/src labextension/style -type f ! -name schema.ts)
 
+HUB_PROXY := tests/hub/node_modules/.package-lock.json
+
 ifeq ($(shell id -u),0)
 ROOT_FLAG := --allow-root
 endif
@@ -20,10 +22,10 @@ PYTEST := -m pytest -n auto --maxprocesses 4 --dist loadfile
 lab: install  ## Start JupyterLab with the panel; ARGS go to `jupyter lab`
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter lab $(ROOT_FLAG) $(ARGS)
 
-test: install  ## Run the tests; ARGS go to pytest
+test: install $(HUB_PROXY)  ## Run the tests; ARGS go to pytest
 	$(BIN)/python $(PYTEST) $(ARGS)
 
-test-oldest: install  ## The same with the oldest Python and Jupyter that we support
+test-oldest: install $(HUB_PROXY)  ## The same with the oldest Python and Jupyter that we support
 	$(OLDEST_PYTHON) -m venv $(OLDEST)
 	$(OLDEST)/bin/python -m pip install --quiet --constraint .ci/oldest.txt --editable ".[test]"
 	$(OLDEST)/bin/python $(PYTEST) -m "not installs" $(ARGS)
@@ -43,6 +45,9 @@ install: $(VENV)/installed
 $(VENV)/installed: $(INSTALL_INPUTS) | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
 	touch $@
+
+$(HUB_PROXY): tests/hub/package-lock.json
+	cd tests/hub && npm ci --ignore-scripts
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

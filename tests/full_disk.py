@@ -47,12 +47,13 @@ def notebook(*cells: str) -> nbformat.NotebookNode:
 
 def execute(server, kernel_id: str, code: str) -> str:
     """What a cell prints."""
-    url = server.url(f"api/kernels/{kernel_id}/channels?token={server.token}")
+    url = server.url(f"api/kernels/{kernel_id}/channels")
     header = {"msg_id": uuid.uuid4().hex, "msg_type": "execute_request", "version": "5.3"}
     request = {"header": header, "parent_header": {}, "metadata": {}, "channel": "shell"}
     printed = ""
     address = url.replace("http", "ws", 1)
-    with closing(websocket.create_connection(address, 90, http_no_proxy=["127.0.0.1"])) as channel:
+    options = {"header": {"Authorization": f"token {server.token}"}, "http_no_proxy": ["127.0.0.1"]}
+    with closing(websocket.create_connection(address, 90, **options)) as channel:
         channel.send(json.dumps(request | {"content": {"code": code, "silent": False}}))
         while True:
             message = json.loads(channel.recv())

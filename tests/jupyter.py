@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 BASE_URL = "/user/ada/"
-_OFFLINE = [
+OFFLINE = [
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",
@@ -55,7 +55,7 @@ def jupyter(
     environment["PATH"] = os.pathsep.join([str(Path(python).parent), environment["PATH"]])
     command = [*prefix, python, "-m", app, "--no-browser", "--allow-root", "--ip=127.0.0.1"]
     command += [f"--port={port}", f"--IdentityProvider.token={token}"]
-    command += [f"--ServerApp.base_url={BASE_URL}", *(_OFFLINE if app == "jupyterlab" else [])]
+    command += [f"--ServerApp.base_url={BASE_URL}", *(OFFLINE if app == "jupyterlab" else [])]
     with log.open("w") as output:
         process = subprocess.Popen(
             [*command, *flags],
