@@ -1,4 +1,4 @@
-"""Runs inside the Hub. It starts each server as the test has written down, and adds nothing else."""
+"""Runs inside the Hub, and starts each server as the test has written down."""
 
 import json
 import os
