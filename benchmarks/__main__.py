@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import deleting, doctor, explaining, gpus, responsiveness, scanning, startup
+from benchmarks import crowd, deleting, doctor, explaining, gpus, responsiveness, scanning, startup
 from tests.fence import fenced_environment
 
 BENCHMARKS = {
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "scan-kept": scanning.a_restarted_server,
     "scan-latency": responsiveness.during_a_scan,
     "trash-latency": responsiveness.with_a_large_trash,
+    "crowd": crowd.during_a_scan,
     "delete": deleting.against_rm,
     "gpu-sample": gpus.a_sample,
     "gpu-command": gpus.the_command,

@@ -30,13 +30,13 @@ with Sampler() as sampler:
 
 
 def a_sample(scratch: Path) -> Iterator[Comparison]:
-    with _eight_gpus(scratch):  # in a new process, whose loader knows of the stand-in
+    with eight_gpus(scratch):  # in a new process, whose loader knows of the stand-in
         times = map(float, subprocess.check_output([sys.executable, "-c", _SAMPLES]).split())
     yield Comparison("A sample, against nvitop's snapshot", *times, most_ratio=0.25)
 
 
 def the_command(scratch: Path) -> Iterator[Comparison]:
-    with _eight_gpus(scratch):
+    with eight_gpus(scratch):
         times = interleaved(15, command("nvitop", "-1"), command("gpuws", "gpu"))
     yield Comparison("gpuws gpu, against nvitop -1", *times, most_ratio=1)
 
@@ -44,7 +44,7 @@ def the_command(scratch: Path) -> Iterator[Comparison]:
 def an_open_panel(scratch: Path) -> Iterator[Comparison]:
     """It counts all that the server does, Lab's own polling too."""
     chromium = next(filter(None, map(shutil.which, CHROMIUM_NAMES)))
-    with _eight_gpus(scratch), jupyter(scratch / "log") as server, sync_playwright() as playwright:
+    with eight_gpus(scratch), jupyter(scratch / "log") as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
         lab = Lab(browser.new_page(), server).open("lab")
         lab.run_notebook("a.ipynb", "pass")
@@ -71,7 +71,7 @@ def _cpu_seconds(pid: int) -> float:
 
 
 @contextmanager
-def _eight_gpus(scratch: Path) -> Iterator[None]:
+def eight_gpus(scratch: Path) -> Iterator[None]:
     with ExitStack() as running:
 
         def process() -> FakeProcess:
