@@ -5,7 +5,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import crowd, deleting, doctor, explaining, gpus, responsiveness, scanning, startup
+from benchmarks import (
+    crowd,
+    deleting,
+    doctor,
+    explaining,
+    gpus,
+    responsiveness,
+    scanning,
+    scrolling,
+    startup,
+)
 from tests.fence import fenced_environment
 
 BENCHMARKS = {
@@ -13,6 +23,7 @@ BENCHMARKS = {
     "scan-slow-disk": scanning.a_slow_disk,
     "scan-large": scanning.ten_times_the_size,
     "scan-kept": scanning.a_restarted_server,
+    "scroll": scrolling.a_huge_folder,
     "scan-latency": responsiveness.during_a_scan,
     "trash-latency": responsiveness.with_a_large_trash,
     "crowd": crowd.during_a_scan,

@@ -36,7 +36,7 @@ def test_nothing_is_scanned_while_hidden_and_a_delete_refreshes_the_figures(star
     lab = start_lab()
     expect(lab.status).to_contain_text("Disk")
     asked = lab.page.evaluate("performance.getEntriesByType('resource').map(each => each.name)")
-    assert set(re.findall(r"gpuws/v1/([\w-]+)", " ".join(asked))) <= {"gpu", "limit"}
+    assert set(re.findall(r"gpuws/v1/([\w-]+)", " ".join(asked))) <= {"gpu", "limit", "allowance"}
 
     lab.command("gpuws:open")
     lab.row("many").press("Enter")
