@@ -56,7 +56,7 @@ class CachesHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.reply(await self.service.caches())
+        self.reply(await self.service.cleanups.caches())
 
 
 class TrashHandler(Handler):
@@ -64,7 +64,7 @@ class TrashHandler(Handler):
     @authorized
     async def get(self) -> None:
         ages = (self.days_argument("older_than"), self.days_argument("newer_than"))
-        self.reply(await self.service.trash(*ages, *self.page_arguments()))
+        self.reply(await self.service.cleanups.trash(*ages, *self.page_arguments()))
 
 
 class CleanupsHandler(Handler):
@@ -72,9 +72,9 @@ class CleanupsHandler(Handler):
     @authorized
     async def post(self) -> None:
         body = self.body(ids=list, confirm=bool, dry_run=bool)
-        cleaning = await self.service.cleaning()
+        cleaning = await self.service.cleanups.cleaning()
         work = cleaning.cleanup(_ids(body), **body)
-        job = self.service.start(cleaning, work, changes_files=not body.get("dry_run"))
+        job = self.service.cleanups.start(cleaning, work, changes_files=not body.get("dry_run"))
         self.reply(job.describe(), 202)
 
 
@@ -82,9 +82,9 @@ class RestorationsHandler(Handler):
     @web.authenticated
     @authorized
     async def post(self) -> None:
-        cleaning = await self.service.cleaning()
+        cleaning = await self.service.cleanups.cleaning()
         work = cleaning.restoration(_ids(self.body(ids=list)), in_roots=True)
-        self.reply(self.service.start(cleaning, work, changes_files=True).describe(), 202)
+        self.reply(self.service.cleanups.start(cleaning, work, changes_files=True).describe(), 202)
 
 
 class DeletionsHandler(Handler):
@@ -94,9 +94,11 @@ class DeletionsHandler(Handler):
         body = self.body(path=str, id=str)
         if not body.get("path"):
             raise BadRequest("path must name the file or folder to delete.")
-        cleaning = await self.service.cleaning()
+        cleaning = await self.service.cleanups.cleaning()
         work = cleaning.deletion(body["path"], body.get("id"))
-        self.reply(self.service.start(cleaning, work, changes_files="id" in body).describe(), 202)
+        self.reply(
+            self.service.cleanups.start(cleaning, work, changes_files="id" in body).describe(), 202
+        )
 
 
 class HistoryHandler(Handler):
@@ -104,7 +106,7 @@ class HistoryHandler(Handler):
     @authorized
     async def get(self) -> None:
         _, limit = self.page_arguments()
-        self.reply(await self.service.history(limit))
+        self.reply(await self.service.cleanups.history(limit))
 
 
 class JobHandler(Handler):

@@ -23,13 +23,17 @@ class Housekeeper:
 
     async def make_round(self) -> None:
         service = self._service
-        cleaning = await service.cleaning()
+        cleaning = await service.cleanups.cleaning()
         cleaning.workspace.require_writable()
         if expiry := await in_thread(partial(trash_expiry, cleaning)):
-            await service.start(cleaning, expiry, changes_files=True, by="housekeeping").wait()
+            await service.cleanups.start(
+                cleaning, expiry, changes_files=True, by="housekeeping"
+            ).wait()
         is_at_work = any(kernel.busy for kernel in cleaning.workspace.kernels)
         if is_at_work or time.monotonic() < self._caches_due_at:
             return
         if cleanup := await in_thread(partial(cache_cleanup, cleaning, await service.limit())):
             self._caches_due_at = time.monotonic() + _CACHES_REST_SECONDS
-            await service.start(cleaning, cleanup, changes_files=True, by="housekeeping").wait()
+            await service.cleanups.start(
+                cleaning, cleanup, changes_files=True, by="housekeeping"
+            ).wait()

@@ -72,7 +72,7 @@ class Metrics:
 
 
 async def _of_storage(service: Service) -> dict[str, Samples]:
-    limit, caches = await service.limit(), service.counted_caches
+    limit, caches = await service.limit(), service.cleanups.counted_caches
     source = {"source": limit.source}
     items = [item for item in caches.items if item.cleanable] if caches else []
     return {
