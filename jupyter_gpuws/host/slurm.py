@@ -52,7 +52,9 @@ def parse_time_left(text: str) -> int | None:
 
 
 def _ask_time_left(job_id: str) -> list[str]:
-    command = ["squeue", "--noheader", f"--jobs={job_id}", "--format=%A %L"]
+    # A user's defaults, such as SQUEUE_PARTITION, would filter the job out.
+    unset = [f"--unset={name}" for name in os.environ if name.startswith("SQUEUE_")]
+    command = ["env", *unset, "squeue", "--noheader", f"--jobs={job_id}", "--format=%A %L"]
     with suppress(OSError):
         # The id of a job array's last task also stands for all of its others.
         output = output_of(command, _DEADLINE_SECONDS) or ""

@@ -8,6 +8,8 @@ from tests.files import write
 
 def in_a_job(folder, answer, **variables):
     if answer is not None:
-        write(folder / "slurm/squeue", f"#!/bin/sh\necho {shlex.quote(answer)}\n").chmod(0o755)
+        # As the real one, it lists nothing when a variable filters for other jobs.
+        script = f"#!/bin/sh\nenv | grep -q ^SQUEUE_ || echo {shlex.quote(answer)}\n"
+        write(folder / "slurm/squeue", script).chmod(0o755)
     path = os.pathsep.join([str(folder / "slurm"), os.environ["PATH"]])
     return {"SLURM_JOB_ID": "4711", "PATH": path, **variables}

@@ -33,6 +33,11 @@ def test_without_an_answer_the_variable_holds_or_the_end_is_unknown(scratch, use
     assert read_job().ends_at == 2_000_000_000
 
 
+def test_a_users_defaults_for_squeue_do_not_hide_the_job(scratch, use):
+    use(in_a_job(scratch, "4711 30:00", SQUEUE_PARTITION="another", SQUEUE_STATES="PD"))
+    assert read_job().ends_at == pytest.approx(time.time() + 1800, abs=60)
+
+
 def test_no_limit(scratch, use):
     use(in_a_job(scratch, "4711 UNLIMITED"))
     assert "No time limit" in gpuws("job").stdout
