@@ -10,7 +10,7 @@ from tests.running import gpuws, gpuws_json
 
 @pytest.mark.parametrize(
     ("text", "seconds"),
-    [("9:05", 545), ("1:00:00", 3600), ("2-03:04:05", 183845), ("INVALID", 0), ("NOT_SET", None)],
+    [("9:05", 545), ("1:00:00", 3600), ("2-03:04:05", 183845), ("NOT_SET", None)],
 )
 def test_time_left(text, seconds):
     assert parse_time_left(text) == seconds
@@ -36,6 +36,36 @@ def test_without_an_answer_the_variable_holds_or_the_end_is_unknown(scratch, use
 def test_a_users_defaults_for_squeue_do_not_hide_the_job(scratch, use):
     use(in_a_job(scratch, "4711 30:00", SQUEUE_PARTITION="another", SQUEUE_STATES="PD"))
     assert read_job().ends_at == pytest.approx(time.time() + 1800, abs=60)
+
+
+@pytest.mark.parametrize(("days", "is_over"), [(-0.001, True), (400, False)])
+def test_an_invalid_time_left_is_overtime_or_more_than_a_year(scratch, use, days, is_over):
+    end = int(time.time() + days * 86_400)
+    use(in_a_job(scratch, f"4711 INVALID {end} N/A"))
+    assert read_job().ends_at == end
+    assert ("Save your work" in gpuws("job").stdout) == is_over
+
+
+@pytest.mark.parametrize(
+    ("resources", "count"),
+    [
+        ("N/A", 0),
+        ("gres:gpu", 1),
+        ("gres:gpu:2", 2),
+        ("gres:gpu:a100", 1),
+        ("gres/gpu:1g.5gb:3", 3),
+        ("gres/gpu:a100:2,gres/gpu:t4:1,gres/nic:4", 3),
+        ("gres/gpumem:16", 0),
+    ],
+)
+def test_in_sallocs_shell_only_squeue_knows_of_the_gpus(scratch, use, resources, count):
+    use(in_a_job(scratch, f"4711 30:00 2000000000 {resources}"))
+    assert read_job().gpu_count == count
+
+
+def test_sallocs_gpus_flag_leaves_a_variable(scratch, use):
+    use(in_a_job(scratch, "4711 30:00 2000000000 N/A", SLURM_GPUS="2"))
+    assert read_job().gpu_count == 2
 
 
 def test_no_limit(scratch, use):
