@@ -40,7 +40,7 @@ def during_a_scan(scratch: Path) -> Iterator[Figure]:
     times = [each for route in crowd.times.values() for each in route]
     slowest = max(crowd.times, key=lambda route: _p99(crowd.times[route]))
     title = f"{_CLIENTS} clients, {len(times)} requests, {crowd.scans} scans"
-    yield Figure(f"{title}: errors {sorted(set(crowd.errors))}", len(crowd.errors), "", most=0)
+    yield Figure(", ".join([title, *sorted(set(crowd.errors))]), len(crowd.errors), "errors", 0)
     yield Figure("Median", statistics.median(times) * 1000, "ms")
     yield Figure("p99", _p99(times) * 1000, "ms", most=100)
     yield Figure(f"p99 of the slowest route, {slowest}", _p99(crowd.times[slowest]) * 1000, "ms")
@@ -66,7 +66,7 @@ class _Crowd:
     async def run(self) -> None:
         """Errors count from the start; times and memory once all panels have opened."""
         clients = [self._panel(random.Random(seed)) for seed in range(_CLIENTS)]
-        work = asyncio.gather(self._keep_scanning(), _every(0.25, self._weigh), *clients)
+        work = asyncio.gather(self._keep_scanning(), _every(1, self._weigh), *clients)
         await asyncio.wait([work], timeout=_WARM_UP_SECONDS)
         self._is_warm = True
         await asyncio.wait([work], timeout=_SECONDS)
@@ -100,6 +100,7 @@ class _Crowd:
     def _connect(self) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
             headers={"Authorization": f"token {self._server.token}"},
+            cookie_jar=aiohttp.CookieJar(unsafe=True),  # else it drops those of an IP address
             timeout=aiohttp.ClientTimeout(total=30),
             raise_for_status=True,
         )
