@@ -150,6 +150,16 @@ def test_json_as_editors_save_it(scratch, encoding):
     assert load_settings() == usual
 
 
+def test_a_hub_can_turn_off_the_users_own_files(home, use):
+    write(home / ".jupyter/jupyter_gpuws_config.py", "c.GPUWorkspace.idle_minutes = 'off'")
+    use({"JUPYTER_CONFIG_DIR": str(home / ".jupyter")})
+    assert load_settings().idle_minutes is None
+
+    use({"JUPYTERHUB_DISABLE_USER_CONFIG": "1"})
+
+    assert load_settings().idle_minutes == 30 and "ignored" in load_settings().problems[0]
+
+
 def test_default_roots(home, scratch):
     (home / "work").mkdir()
 

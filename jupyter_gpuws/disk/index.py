@@ -1,9 +1,11 @@
 """What runs in a server's child: it walks, keeps the tree, and answers questions about it."""
 
+import ctypes
 import gc
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import NamedTuple
@@ -21,6 +23,8 @@ from jupyter_gpuws.disk.types import DiskLists, DiskUsage, MapNode, ScanProgress
 from jupyter_gpuws.errors import WorkspaceError
 
 Places = list[Sequence[str]]
+
+_M_MMAP_THRESHOLD = -3
 
 
 class _Pass(NamedTuple):
@@ -165,6 +169,9 @@ class Index:
 
 def serve_index(path: str, threads: int | None, connection: Connection) -> None:
     gc.set_threshold(50_000)  # a huge folder is 100,000 new objects, none of them in a cycle
+    # glibc raises this threshold as tables are freed, and then keeps the memory of later scans.
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 * 1024)
     index = Index(path, threads)
     while True:
         if index.is_busy() and not connection.poll():

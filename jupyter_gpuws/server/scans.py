@@ -12,17 +12,18 @@ from typing import TypeVar
 from jupyter_gpuws.disk.listing import Page
 from jupyter_gpuws.disk.scanner import Scanner
 from jupyter_gpuws.disk.totals import Totals
-from jupyter_gpuws.disk.types import DiskLists, MapNode, ScanProgress
+from jupyter_gpuws.disk.types import DiskLists, DiskUsage, MapNode, ScanProgress
 from jupyter_gpuws.errors import Unresponsive, WorkspaceError
 from jupyter_gpuws.host.paths import is_within, parts_below
 from jupyter_gpuws.render.data import fields_of
 from jupyter_gpuws.server.jobs import Job, Jobs
-from jupyter_gpuws.server.waiting import in_thread
+from jupyter_gpuws.server.waiting import SharedReading, in_thread
 from jupyter_gpuws.workspace.roots import locate
 
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
+_SHARED_SECONDS = 0.25
 _BEGIN_SECONDS = 60.0
 _UPDATE_SECONDS = 5.0
 # Up to this, a whole scan is as quick as an update, and also sees what else has changed.
@@ -38,8 +39,11 @@ class Scans:
     async def list(self, path: str, offset: int, limit: int) -> dict[str, object]:
         root, parts = locate(path, self.roots)
         scan = self._scans[root]
-        usage = await scan.ask(lambda scanner: scanner.list(parts, Page(offset, limit)))
-        return fields_of(usage) | {"root": root, "scan": scan.job and scan.job.describe()}
+        running = scan.job.describe() if scan.job and scan.is_running else None
+        usage = await scan.list(parts, Page(offset, limit))
+        # Figures from before a scan's end must not come with the word that it has ended.
+        job = running or (scan.job and scan.job.describe())
+        return fields_of(usage) | {"root": root, "scan": job}
 
     async def lists(self, path: str, top: int, days: float) -> DiskLists:
         root, parts = locate(path, self.roots)
@@ -83,6 +87,7 @@ class _RootScan:
         self._began = asyncio.Event()
         self._began.set()
         self._last_seconds = float("inf")
+        self._listings: dict[object, SharedReading[DiskUsage]] = {}
         self.job: Job | None = None
 
     @property
@@ -96,8 +101,18 @@ class _RootScan:
     def start(self, quick: bool = False) -> Job:
         if self.job is None or not self.is_running:
             self._began.clear()
+            self._listings = {}
             self.job = self._jobs.start(partial(self._scan, quick))
         return self.job
+
+    async def list(self, parts: tuple[str, ...], page: Page) -> DiskUsage:
+        """Every tab polls a running scan, and the child answers one question between two steps."""
+        ask = partial(self.ask, lambda scanner: scanner.list(parts, page))
+        if not self.is_running:
+            return await ask()
+        self._listings = {key: each for key, each in self._listings.items() if each.is_current}
+        shared = self._listings.setdefault((parts, page), SharedReading(ask, _SHARED_SECONDS))
+        return await shared.get()
 
     async def ask(self, question: Callable[[Scanner], T]) -> T:
         """Of the kept scan, if there is one. Otherwise this starts the first."""
@@ -123,6 +138,7 @@ class _RootScan:
         inside = [parts_below(path, self._root) for path in paths if is_within(path, self._root)]
         if not inside or self._scanner is None or not self.has_figures:
             return
+        self._listings = {}
         if not self.is_running and self._last_seconds < _QUICK_SCAN_SECONDS:
             await self.start().wait(_UPDATE_SECONDS)
             return

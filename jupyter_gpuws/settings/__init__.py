@@ -6,7 +6,13 @@ A mistake never raises. It is told in `problems`, and turns off whatever it was 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from jupyter_gpuws.settings.sources import SECTION, Source, hand_on, standing_sources
+from jupyter_gpuws.settings.sources import (
+    SECTION,
+    Source,
+    disabled_files,
+    hand_on,
+    standing_sources,
+)
 from jupyter_gpuws.settings.types import ExtraCache, Settings
 from jupyter_gpuws.settings.values import READERS
 
@@ -25,7 +31,10 @@ class _Mistake(NamedTuple):
 def load_settings(*overrides: Mapping[str, Any]) -> Settings:
     """Later sources win, except that none can lift `read_only` or drop a protected path."""
     merged: dict[str, Any] = {}
-    mistakes: list[_Mistake] = []
+    mistakes = [
+        _Mistake(None, f"{path} is ignored: this Hub has turned users' own settings off.")
+        for path in disabled_files()
+    ]
     options = [("the server's options", config.copy) for config in map(dict, overrides)]
     for source in (*standing_sources(), *options):
         for name, value in _read(source, mistakes):

@@ -19,17 +19,15 @@ _INHERITED = (
     *("read_only", "protected_paths", "cache_roots", "disk_limit"),
     *("gpu_hourly_price", "storage_monthly_price", "currency"),
 )
+_HUB_VARIABLE = "JUPYTERHUB_DISABLE_USER_CONFIG"
 _handed_on: set[str] = set()
 
 
 def standing_sources() -> Iterator[Source]:
     """The weakest first."""
-    from jupyter_core.paths import jupyter_config_path
-
-    for folder in reversed(dict.fromkeys(jupyter_config_path())):
-        for suffix in (".py", ".json"):
-            if os.path.lexists(path := os.path.join(folder, CONFIG_NAME + suffix)):
-                yield path, partial(_read_file, folder, suffix)
+    for path in _files():
+        if not _is_disabled(path):
+            yield path, partial(_read_file, path)
     text = os.environ.get(INHERITED_VARIABLE)
     if text and text not in _handed_on:
         yield f"the variable {INHERITED_VARIABLE}", lambda: {SECTION: json.loads(text)}
@@ -44,10 +42,30 @@ def hand_on(settings: Settings) -> None:
         _handed_on.add(text)
 
 
-def _read_file(folder: str, suffix: str) -> Mapping[str, Any]:
-    if suffix == ".json":  # as bytes, so that a byte order mark or UTF-16 is no obstacle
-        with open(os.path.join(folder, CONFIG_NAME + suffix), "rb") as file:
+def disabled_files() -> list[str]:
+    return list(filter(_is_disabled, _files())) if _HUB_VARIABLE in os.environ else []
+
+
+def _files() -> list[str]:
+    from jupyter_core.paths import jupyter_config_path
+
+    folders = reversed(dict.fromkeys(jupyter_config_path()))
+    paths = (f"{folder}/{CONFIG_NAME}.{kind}" for folder in folders for kind in ("py", "json"))
+    return list(filter(os.path.lexists, paths))
+
+
+def _is_disabled(path: str) -> bool:
+    """By a Hub's `disable_user_config`, which keeps Jupyter from reading its own files in home."""
+    if os.environ.get(_HUB_VARIABLE, "").lower() in ("", "0", "false"):
+        return False
+    home = os.path.expanduser("~")
+    return any(way(path).startswith(f"{way(home)}/") for way in (os.path.abspath, os.path.realpath))
+
+
+def _read_file(path: str) -> Mapping[str, Any]:
+    if path.endswith(".json"):  # as bytes, so that a byte order mark or UTF-16 is no obstacle
+        with open(path, "rb") as file:
             return {**json.loads(file.read())}
     from traitlets.config.loader import PyFileConfigLoader  # slow to import
 
-    return PyFileConfigLoader(CONFIG_NAME + suffix, path=folder).load_config()
+    return PyFileConfigLoader(os.path.basename(path), path=os.path.dirname(path)).load_config()

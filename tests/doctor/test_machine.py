@@ -47,7 +47,9 @@ def test_a_login_node_and_a_job_without_a_gpu(clinic):
     finding = clinic.only("no-gpu", "info", PATH=sbatch.parent)
     assert "login node" in finding.title
     assert "--gres=gpu:1" in finding.command
-    assert "job" in clinic.only("no-gpu", "info", PATH=sbatch.parent, SLURM_JOB_ID=7).title
+    in_job = {"PATH": sbatch.parent, "SLURM_JOB_ID": 7}
+    assert clinic.only("no-gpu", "info", **in_job).command == "srun --pty bash"
+    assert "has no GPU" in clinic.only("no-gpu", "info", **in_job, SLURMD_NODENAME="n1").title
 
 
 def test_a_driver_that_fails(clinic):

@@ -61,6 +61,11 @@ def _absent(facts: Facts) -> Finding:
         evidence = "Slurm is installed, but this session is not part of a job."
         return Finding("no-gpu", "info", title, evidence, ASK_SLURM, SLURM_REQUEST)
     was_given_gpus = any(facts.variables.get(n) for n in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS"))
+    if "SLURM_JOB_ID" in facts.variables and "SLURMD_NODENAME" not in facts.variables:
+        title = "This shell is not on your job's node"
+        evidence = "It belongs to a Slurm job, but is still where salloc was run."
+        fix = "Open a shell on the node, and start Jupyter there."
+        return Finding("no-gpu", "info", title, evidence, fix, "srun --pty bash")
     if "SLURM_JOB_ID" in facts.variables and not was_given_gpus:
         evidence = "This session is part of a Slurm job, and no GPU is open to it."
         return Finding("no-gpu", "info", "This job has no GPU", evidence, ASK_SLURM, SLURM_REQUEST)
