@@ -43,6 +43,9 @@ class IdlePolicy:
     def is_idle_too_long(self) -> bool:
         return (self.idle_seconds or 0) >= self._patience
 
+    def is_warning_over(self, now: float) -> bool:
+        return self.action_at is not None and now >= self.action_at
+
     def observe(self, now: float, seen: Observation) -> Step | None:
         gap, self._observed_at = now - self._observed_at, now
         if seen.gpus != "idle" or gap > self._longest_gap:
@@ -61,7 +64,7 @@ class IdlePolicy:
         if self.action_at is None:
             self.action_at = now + self._warning
             return "warn"
-        if now < self.action_at:
+        if not self.is_warning_over(now):
             return None
         self.action_at, self._quiet_since = None, now
         return "act"

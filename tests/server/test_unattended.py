@@ -3,13 +3,14 @@
 import asyncio
 import json
 import time
+from contextlib import asynccontextmanager
 
 import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from jupyter_gpuws.errors import Refused
-from jupyter_gpuws.server.unattended import routines
+from jupyter_gpuws.server.unattended import idle, routines
 from jupyter_gpuws.settings import Settings
 from tests import planting
 from tests.fakes.holding import on_a_host
@@ -58,6 +59,41 @@ def trashed(home, name, date):
     line = f"DeletionDate={date}\n" if date else ""
     write(trash / f"info/{name}.trashinfo", f"[Trash Info]\nPath={home}/{name}\n{line}")
     return write(trash / "files" / name, 4096)
+
+
+async def until(holds):
+    while not holds():
+        await asyncio.sleep(0.02)
+
+
+@asynccontextmanager
+async def quiet_cell_that_jupyter_takes_for_idle(server, scratch):
+    kernels = server.kernel_manager
+    kernel = kernels.get_kernel(await kernels.start_kernel())
+    client = kernel.client()
+    client.start_channels(hb=False)
+    try:
+        await client.wait_for_ready()
+        running = scratch / "running"
+        client.execute(
+            f"import pathlib, time; running = pathlib.Path({str(running)!r}); running.touch()\n"
+            "while running.exists(): time.sleep(0.05)"
+        )
+        await until(lambda: running.exists() and kernel.execution_state == "busy")
+        if "kernel subshells" not in await supported_features(client):
+            pytest.skip("this kernel has no subshells")
+        client.control_channel.send(client.session.msg("create_subshell_request"))
+        await until(lambda: kernel.execution_state == "idle")
+        yield
+        running.unlink()
+        await client.kernel_info(reply=True)
+    finally:
+        client.stop_channels()
+
+
+async def supported_features(client):
+    client.control_channel.send(client.session.msg("kernel_info_request"))
+    return (await client.control_channel.get_msg())["content"].get("supported_features", [])
 
 
 async def test_without_prices_there_are_hours_alone(api):
@@ -201,6 +237,29 @@ async def test_a_busy_gpu_counts_as_activity_only_if_asked(
     told = jp_serverapp.web_app.settings.get("gpuws_last_activity")
     assert (told is not None) == counts
     assert not counts or jp_serverapp.web_app.last_activity() >= told <= kernel.last_activity
+
+
+@having(idle_action="stop-server", idle_minutes="1s", idle_warning_minutes="1s")
+async def test_a_cell_that_waits_in_silence_is_spared(
+    service, jp_serverapp, scratch, stand_in, monkeypatch
+):
+    stand_in(a100())
+    watch, steps = service.idle, []
+    monkeypatch.setattr(watch._workload, "has_worked", lambda: False)
+    monkeypatch.setattr(idle, "last_keystroke", lambda: 0)
+    monkeypatch.setattr(watch, "_tell", steps.append)
+    monkeypatch.setattr(jp_serverapp, "stop", lambda: None)
+
+    async def outcome():
+        steps.clear()
+        while len(steps) < 2:
+            await watch.look()
+            await asyncio.sleep(0.1)
+        return steps
+
+    async with quiet_cell_that_jupyter_takes_for_idle(jp_serverapp, scratch):
+        assert await outcome() == ["warned", "cancelled"]
+    assert await outcome() == ["warned", "done"]
 
 
 @having(idle_action="stop-server")

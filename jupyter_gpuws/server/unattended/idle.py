@@ -17,6 +17,7 @@ from jupyter_gpuws.gpu.work import holding_kernels, own_workers, work_of
 from jupyter_gpuws.host.activity import Workload, last_keystroke
 from jupyter_gpuws.server.events import emit
 from jupyter_gpuws.server.gpus import GpuMonitor
+from jupyter_gpuws.server.unattended.knocking import is_any_kernel_held_up
 from jupyter_gpuws.server.unattended.presence import Presence
 from jupyter_gpuws.server.unattended.routines import look_seconds
 from jupyter_gpuws.server.waiting import in_thread
@@ -82,17 +83,20 @@ class IdleWatch:
         self._has_known |= work in ("busy", "idle")
         if self._settings.busy_gpu_is_activity:
             self._count_as_activity(status)
+        now = time.monotonic()
+        user_active_at = now - self._seconds_since_user()
+        is_held_up = self._policy.is_warning_over(now) and await is_any_kernel_held_up(self._server)
         # Nothing is awaited from here to the action, so no cell can start unnoticed.
         targets = list(holding_kernels(status))
         seen = Observation(
             work,
-            kernel_is_busy=self._is_any_kernel_busy(),
+            kernel_is_busy=is_held_up or self._is_any_kernel_busy(),
             job_is_working=is_working,
             cleanup_is_running=self._is_cleaning(),
-            user_active_at=time.monotonic() - self._seconds_since_user(),
+            user_active_at=user_active_at,
             has_target=bool(targets) or self._action_name != "stop-kernels",
         )
-        step = self._policy.observe(time.monotonic(), seen)
+        step = self._policy.observe(now, seen)
         if step == "act":
             await self._act(targets)
         else:
