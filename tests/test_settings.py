@@ -68,9 +68,14 @@ def test_one_path_need_not_be_in_a_list(scratch):
         ("raise SystemExit", "Cannot read the settings"),
         ("c.GPUWorkspace.protected_paths = ['data']", "needs absolute paths"),
         ("c.GPUWorkspace.protected_paths = ['/data/$NOT_SET']", "variable that is not set"),
+        ("c.GPUWorkspace.cache_roots = ['${EMPTY}/']", "variable that is empty"),
+        ("c.GPUWorkspace.protected_paths = ['/home/{username}/data']", "not patterns"),
+        ("c.GPUWorkspace.protected_paths = '/a /b'", "several paths"),
+        ("c.GPUWorkspace.protected_paths = ['/a ']", "ends in white space"),
     ],
 )
-def test_a_mistake_in_a_protection_turns_deleting_off(python_config, text, cause):
+def test_a_mistake_in_a_protection_turns_deleting_off(python_config, monkeypatch, text, cause):
+    monkeypatch.setenv("EMPTY", "")
     path = python_config(text)
 
     settings = load_settings()
@@ -92,6 +97,7 @@ def test_a_mistake_in_a_protection_turns_deleting_off(python_config, text, cause
         ("c.GPUWorkspace.gpu_hourly_price = '1,500'", "gpu_hourly_price.*two things"),
         ("c.GPUWorkspace.gpu_hourly_price = -1", "not a number from 0"),
         ("c.GPUWorkspace.idle_action = 'sudo poweroff'", "idle_action.*a list"),
+        ("c.GPUWorkspace.idle_action = ['sudo poweroff']", "idle_action.*each word"),
         ("c.GPUWorkspace.trash_expiry_days = 0", "trash_expiry_days.*from 1"),
         ("c.GPUWorkspace.trash_expiry_days = '3 months'", "not a number"),
         ("c.GPUWorkspace.clean_above_percent = 0.9", "from 10 to 100"),
@@ -126,6 +132,7 @@ def test_an_action_does_not_fire_on_a_default_that_was_not_meant(scratch, mistak
         ("trash_expiry_days", "2 weeks", 14),
         ("clean_above_percent", "90%", 90),
         ("idle_action", "stop-server", "stop-server"),
+        ("idle_action", "['stop-server']", "stop-server"),
         ("idle_action", "['sudo', 'poweroff']", ("sudo", "poweroff")),
         ("protected_paths", "['/a', '/b']", ("/a", "/b")),
     ],
@@ -135,6 +142,25 @@ def test_values_as_people_type_them_in_a_file_or_a_flag(scratch, name, typed, me
     assert getattr(load_settings(flags), name) == meant
     write_settings(scratch, **{name: typed})
     assert getattr(load_settings(), name) == meant and not load_settings().problems
+
+
+def test_a_folder_that_cannot_be_looked_into_turns_deleting_off(scratch, monkeypatch):
+    (scratch / "loop").symlink_to("loop")
+    monkeypatch.setenv("JUPYTER_CONFIG_PATH", str(scratch / "loop"))
+    settings = load_settings()
+    assert settings.read_only and f"settings in {scratch}/loop/" in settings.locked_by
+
+
+def test_none_is_an_empty_list_and_lifts_nothing(scratch, python_config):
+    python_config("c.GPUWorkspace.protected_paths = ['/a']")
+    write_settings(scratch, protected_paths=None, extra_caches=None)
+    settings = load_settings()
+    assert (settings.protected_paths, settings.problems) == (("/a",), ())
+
+
+def test_the_idle_command_may_lie_in_home(scratch, home):
+    write_settings(scratch, idle_action=["~/bin/stop", "~"])
+    assert load_settings().idle_action == (f"{home}/bin/stop", "~")
 
 
 def test_a_list_may_be_built_up_and_hold_path_objects(python_config):

@@ -51,7 +51,16 @@ def _files() -> list[str]:
 
     folders = reversed(dict.fromkeys(jupyter_config_path()))
     paths = (f"{folder}/{CONFIG_NAME}.{kind}" for folder in folders for kind in ("py", "json"))
-    return list(filter(os.path.lexists, paths))
+    return list(filter(_may_exist, paths))
+
+
+def _may_exist(path: str) -> bool:
+    """A folder that is closed to us, or whose file server fails, may hold a protection."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError | NotADirectoryError)
+    return True
 
 
 def _is_disabled(path: str) -> bool:
@@ -63,8 +72,8 @@ def _is_disabled(path: str) -> bool:
 
 
 def _read_file(path: str) -> Mapping[str, Any]:
-    if path.endswith(".json"):  # as bytes, so that a byte order mark or UTF-16 is no obstacle
-        with open(path, "rb") as file:
+    with open(path, "rb") as file:
+        if path.endswith(".json"):  # as bytes, so that a byte order mark or UTF-16 is no obstacle
             return {**json.loads(file.read())}
     from traitlets.config.loader import PyFileConfigLoader  # slow to import
 

@@ -62,6 +62,8 @@ def _currency(value: object) -> str:
 
 def _list(value: Any) -> list[Any]:
     """A flag gives text, or with repeats a list of texts; a file may give one item bare."""
+    if value is None:
+        return []
     if hasattr(value, "get_value") and not isinstance(value, str | list):
         value = value.get_value([])  # built up with .append and .extend
     items = list(value) if isinstance(value, list | tuple) else [value]
@@ -87,25 +89,35 @@ def _path(path: object) -> str:
     expanded = os.path.expanduser(os.path.expandvars(path)) if isinstance(path, str) else ""
     if "$" in expanded and not os.path.lexists(expanded):
         raise ValueError(f"{path!r} names a variable that is not set")
+    variables = re.findall(r"\$\{?(\w+)", str(path))
+    if any(os.environ.get(name) == "" for name in variables):
+        raise ValueError(f"{path!r} names a variable that is empty")
     if not os.path.isabs(expanded) or "\0" in expanded:
         raise ValueError(f"it needs absolute paths (or ~/...), not {path!r}")
-    if set("*?[") & set(expanded) and not os.path.lexists(expanded):
+    if set("*?[{") & set(expanded) and not os.path.lexists(expanded):
         raise ValueError(f"it takes paths, not patterns such as {path!r}")
-    if re.search(r"[,:;] ?[/~]", expanded) and not os.path.lexists(expanded):
+    if re.search(r"[,:;\s][/~]", expanded) and not os.path.lexists(expanded):
         raise ValueError(f"{path!r} looks like several paths: give a list")
+    if expanded != expanded.rstrip() and not os.path.lexists(expanded):
+        raise ValueError(f"{path!r} ends in white space")
     return os.path.normpath(expanded)
 
 
 def _idle_action(value: Any) -> IdleAction:
-    if value in ("stop-kernels", "stop-server"):
-        return "stop-kernels" if value == "stop-kernels" else "stop-server"
+    words = _list(value)
+    if words in (["stop-kernels"], ["stop-server"]):
+        return "stop-kernels" if words == ["stop-kernels"] else "stop-server"
     is_list = not isinstance(value, str) or value.startswith("[")
-    words = _list(value) if is_list else []
-    if not words or not all(isinstance(word, str) and word and "\0" not in word for word in words):
+    if not (is_list and words) or not all(
+        isinstance(word, str) and word and "\0" not in word for word in words
+    ):
         raise ValueError(
             f"{value!r} is not 'stop-kernels', 'stop-server' or a list such as ['sudo', 'poweroff']"
         )
-    return tuple(words)
+    program = os.path.expanduser(words[0])
+    if " " in program and not os.path.lexists(program):
+        raise ValueError(f"no shell splits {words[0]!r}: give each word as an item of the list")
+    return (program, *words[1:])
 
 
 def _extra_caches(value: object) -> tuple[ExtraCache, ...]:

@@ -61,7 +61,7 @@ class Lab:
         self.page.wait_for_function(
             """path => {
                 const context = window.jupyterapp.shell.currentWidget?.context;
-                const kernel = context?.sessionContext.session?.kernel;
+                const kernel = context?.sessionContext?.session?.kernel;
                 return context?.path === path && kernel?.status === 'idle';
             }""",
             arg=path,
