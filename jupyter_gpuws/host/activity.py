@@ -4,9 +4,10 @@ import os
 import re
 import time
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
-from jupyter_gpuws.host.processes import is_ours, other_processes, read_entry
+from jupyter_gpuws.host.processes import Family, is_ours, other_processes, read_entry
 
 # An idle kernel takes under 1% of a core. A download takes little more, but moves data.
 _WORKING_CORES = 0.1
@@ -28,7 +29,7 @@ class Workload:
     def has_worked(self) -> bool:
         """Since the last call. The first cannot tell, and says that they have."""
         before, since = self._before, self._read_at
-        now = dict(filter(None, map(_spent_by, filter(is_ours, other_processes()))))
+        now = dict(filter(None, map(_spent_by, _users_processes())))
         self._before, self._read_at = now, time.monotonic()
         if before is None:
             return True
@@ -49,6 +50,16 @@ def last_keystroke() -> float:
                 status = os.stat(f"/dev/pts/{name}")
                 times += [status.st_atime] if status.st_uid == os.geteuid() else []
     return max(times)
+
+
+def _users_processes() -> list[int]:
+    """Also those that they started under another name, as with sudo."""
+    family, is_theirs = Family(), cache(is_ours)
+    return [
+        pid
+        for pid in other_processes()
+        if is_theirs(pid) or any(is_theirs(above.pid) for above in family.lineage(pid))
+    ]
 
 
 def _spent_by(pid: int) -> tuple[tuple[int, bytes], _Spent] | None:

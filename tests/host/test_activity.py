@@ -37,6 +37,13 @@ def test_a_job_works_the_cpu_or_moves_data(job, works):
     assert subprocess.check_output(command, text=True).split() == ["True", str(works)]
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_a_job_under_another_name_is_still_theirs():
+    job = "exec setpriv --reuid=65534 sh -c 'while :; do :; done'"
+    command = [*in_a_container(), sys.executable, "-c", WATCH, job]
+    assert subprocess.check_output(command, text=True).split() == ["True", "True"]
+
+
 def test_typing_in_any_terminal_is_seen():
     ours, theirs = pty.openpty()
     os.utime(theirs, (0, 0))
