@@ -74,7 +74,7 @@ def stated_limit(limit_bytes: int, scanned: tuple[int, int] | None, volume: Disk
 
 
 def _from_quota(source: str, quota: "Quota") -> DiskLimit:
-    space, files = quota.space, quota.files
+    space, files = quota.space.reachable(), quota.files.reachable()
     if (files.soft or files.hard or 0) >= _NO_REAL_FILE_LIMIT:
         files = files._replace(soft=None, hard=None)
     used, used_files = _used(space), _used(files)

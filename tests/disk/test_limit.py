@@ -56,6 +56,11 @@ def test_a_soft_limit_with_its_grace(site):
     )
 
 
+def test_a_soft_limit_above_the_hard_one_gives_no_room(site):
+    limit = site("nfs4", quota={"-u": table("/home 10485760 52428800 10485760 0 1 0 0 0")})
+    assert describe_limit(limit).text == "Your quota: 0 B free of 10.0 GiB (100% full)"
+
+
 def test_the_tightest_of_lustres_three_holds(site):
     answers = {
         "quota -u": table("/l 10 0 0 - 1 0 0 -"),

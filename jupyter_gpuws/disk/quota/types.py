@@ -20,10 +20,14 @@ class Allowance(NamedTuple):
     grace_ends_at: float | None = None
     in_doubt: int = 0
 
+    def reachable(self) -> "Allowance":
+        """Without a soft limit that lies above the hard one, which setquota allows."""
+        return self._replace(soft=None) if self.hard and (self.soft or 0) > self.hard else self
+
     @property
     def share(self) -> float:
         """Of the lower limit, since that is the one that must be kept."""
-        limit = self.soft or self.hard
+        limit = self.reachable().soft or self.hard
         return ((self.used or 0) + self.in_doubt) / limit if limit else -1
 
 
