@@ -8,6 +8,7 @@ GpuWork = Literal["busy", "idle", "unknown", "none"]
 
 _BUSY_FROM_PERCENT = 5  # a desktop that draws stays below it
 _LESS_THAN_A_CONTEXT = 64 * 2**20
+_NOT_THE_USERS_WORK = ("other-user", "unattributed", "server")
 
 
 def work_of(status: GpuStatus, before: GpuStatus | None) -> GpuWork:
@@ -28,8 +29,18 @@ def own_workers(status: GpuStatus) -> list[GpuProcess]:
         for gpu in status.gpus
         if (gpu.utilization_percent or 0) >= _BUSY_FROM_PERCENT
         for process in gpu.processes
-        if process.owner not in ("other-user", "unattributed", "server")
+        if process.owner not in _NOT_THE_USERS_WORK
     ]
+
+
+def may_be_working(status: GpuStatus) -> bool:
+    """Whether the user has a process on a GPU that is not known to be idle."""
+    return any(
+        process.owner not in _NOT_THE_USERS_WORK
+        for gpu in status.gpus
+        if _work_of_one(gpu, None) != "idle"
+        for process in gpu.processes
+    )
 
 
 def holding_kernels(status: GpuStatus) -> dict[str, GpuProcess]:

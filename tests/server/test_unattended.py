@@ -10,7 +10,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from jupyter_gpuws.errors import Refused
-from jupyter_gpuws.server.unattended import idle, routines
+from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuStatus
+from jupyter_gpuws.server.unattended import idle, metrics, routines
 from jupyter_gpuws.settings import Settings
 from tests import planting
 from tests.fakes.holding import on_a_host
@@ -160,6 +161,33 @@ async def test_safe_caches_go_above_the_threshold_and_once_a_day(api, service, h
     assert cache.exists()
 
 
+@having(clean_above_percent=50, disk_limit="10M")
+@pytest.mark.parametrize(
+    ("percent", "owner", "stays"),
+    [
+        (90, "terminal", True),
+        (None, "user", True),
+        (0, "notebook", False),
+        (90, "other-user", False),
+    ],
+)
+async def test_caches_stay_while_a_job_works_the_gpu(
+    api, service, home, monkeypatch, percent, owner, stays
+):
+    async def glance():
+        gpu = Gpu(0, utilization_percent=percent, processes=(GpuProcess(7, owner=owner),))
+        return GpuStatus("ok", None, None, None, (gpu,), 0)
+
+    monkeypatch.setattr(service.gpus, "glance", glance)
+    cache = planting.pip_entry(home / ".cache/pip")
+    write(home / "data", 6 * MIB)
+    await api.run("scans")
+
+    await service.housekeeper.make_round()
+
+    assert cache.exists() == stays
+
+
 @having(trash_expiry_days=1, read_only=True)
 async def test_read_only_forbids_housekeeping(service, home):
     rubbish = trashed(home, "a", "2020-01-01T10:00:00")
@@ -260,6 +288,39 @@ async def test_a_cell_that_waits_in_silence_is_spared(
     async with quiet_cell_that_jupyter_takes_for_idle(jp_serverapp, scratch):
         assert await outcome() == ["warned", "cancelled"]
     assert await outcome() == ["warned", "done"]
+
+
+@having(idle_action="stop-kernels")
+@pytest.mark.parametrize(("trouble", "step"), [("fails", "failed"), ("a cell starts", "cancelled")])
+async def test_stopping_kernels_tells_what_came_of_it(service, events, monkeypatch, trouble, step):
+    asked = []
+
+    async def release_kernel(kernel_id, restart):
+        asked.append(kernel_id)
+        if trouble == "fails":
+            raise OSError
+        monkeypatch.setattr(service.idle, "_is_any_kernel_busy", lambda: True)
+
+    monkeypatch.setattr(service.gpus, "release_kernel", release_kernel)
+
+    await service.idle._act(["a", "b"])
+
+    await until(lambda: events)
+    assert [event["step"] for event in events] == [step]
+    assert asked == (["a", "b"] if trouble == "fails" else ["a"])
+
+
+async def test_the_idle_gauge_is_left_out_once_the_gpus_cannot_be_judged(service, monkeypatch):
+    async def gauge_at(percent):
+        async def glance():
+            return GpuStatus("ok", None, None, None, (Gpu(0, utilization_percent=percent),), 0)
+
+        monkeypatch.setattr(service.gpus, "glance", glance)
+        await service.idle.look()
+        return (await metrics._of_gpus(service))["gpu_idle_seconds"]
+
+    assert await gauge_at(90) == [({}, 0)]
+    assert await gauge_at(None) == []
 
 
 @having(idle_action="stop-server")

@@ -6,7 +6,11 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
+from jupyter_gpuws.cleanup.types import CleanResult
+from jupyter_gpuws.gpu.work import may_be_working
 from jupyter_gpuws.server.waiting import in_thread
+from jupyter_gpuws.workspace.cleaning import Cleaning
+from jupyter_gpuws.workspace.core import Work
 from jupyter_gpuws.workspace.housekeeping import cache_cleanup, trash_expiry
 
 if TYPE_CHECKING:
@@ -26,14 +30,18 @@ class Housekeeper:
         cleaning = await service.cleanups.cleaning()
         cleaning.workspace.require_writable()
         if expiry := await in_thread(partial(trash_expiry, cleaning)):
-            await service.cleanups.start(
-                cleaning, expiry, changes_files=True, by="housekeeping"
-            ).wait()
-        is_at_work = any(kernel.busy for kernel in cleaning.workspace.kernels)
-        if is_at_work or time.monotonic() < self._caches_due_at:
+            await self._carry_out(cleaning, expiry)
+        if time.monotonic() < self._caches_due_at:
             return
-        if cleanup := await in_thread(partial(cache_cleanup, cleaning, await service.limit())):
+        cleaning = await service.cleanups.cleaning()  # the Trash may have taken long
+        if any(kernel.busy for kernel in cleaning.workspace.kernels):
+            return
+        cleanup = await in_thread(partial(cache_cleanup, cleaning, await service.limit()))
+        # A run in a terminal may yet read its compiled kernels, though it holds none of them open.
+        if cleanup and not may_be_working(await service.gpus.glance()):
             self._caches_due_at = time.monotonic() + _CACHES_REST_SECONDS
-            await service.cleanups.start(
-                cleaning, cleanup, changes_files=True, by="housekeeping"
-            ).wait()
+            await self._carry_out(cleaning, cleanup)
+
+    async def _carry_out(self, cleaning: Cleaning, work: Work[CleanResult]) -> None:
+        job = self._service.cleanups.start(cleaning, work, changes_files=True, by="housekeeping")
+        await job.wait()

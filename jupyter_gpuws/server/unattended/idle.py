@@ -56,6 +56,7 @@ class IdleWatch:
         self._workload = Workload()
         self._last: GpuStatus | None = None
         self._has_known = False
+        self.is_known = False  # whether the last look could tell busy from idle
 
     @property
     def total_seconds(self) -> float | None:
@@ -80,7 +81,8 @@ class IdleWatch:
         is_working = bool(self._presence) and await in_thread(self._workload.has_worked)
         status = await self._gpus.glance()
         work, self._last = work_of(status, self._last), status
-        self._has_known |= work in ("busy", "idle")
+        self.is_known = work in ("busy", "idle")
+        self._has_known |= self.is_known
         if self._settings.busy_gpu_is_activity:
             self._count_as_activity(status)
         now = time.monotonic()
@@ -142,15 +144,25 @@ class IdleWatch:
             if problem:
                 self._server.log.error("GPU Workspace: the idle command failed: %s", problem)
             self._tell("failed" if problem else "done")
-            return
-        if action == "stop-kernels":
-            for kernel_id in kernel_ids:
-                with suppress(NotFound):
-                    if not self._is_any_kernel_busy():  # stopping one takes a moment
-                        await self._gpus.release_kernel(kernel_id, restart=False)
-        self._tell("done")
-        if action == "stop-server":
+        elif action == "stop-kernels":
+            self._tell(await self._stop_kernels(kernel_ids))
+        elif action == "stop-server":
+            self._tell("done")
             self._server.stop()
+
+    async def _stop_kernels(self, kernel_ids: list[str]) -> str:
+        """Gives the step to tell. One that cannot be stopped does not spare the others."""
+        step = "done"
+        for kernel_id in kernel_ids:
+            if self._is_any_kernel_busy():  # stopping one takes a moment
+                return "cancelled"
+            try:
+                with suppress(NotFound):
+                    await self._gpus.release_kernel(kernel_id, restart=False)
+            except Exception:
+                self._server.log.exception("GPU Workspace: an idle kernel could not be stopped")
+                step = "failed"
+        return step
 
 
 def _run(command: tuple[str, ...]) -> str | None:

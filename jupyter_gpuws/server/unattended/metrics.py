@@ -91,7 +91,7 @@ async def _of_storage(service: Service) -> dict[str, Samples]:
 async def _of_gpus(service: Service) -> dict[str, Samples]:
     status = await service.gpus.glance()
     gpus = [({"gpu": str(g.index), "uuid": g.uuid or ""}, g) for g in status.gpus]
-    is_watched = service.idle.total_seconds is not None and status.state == "ok"
+    is_watched = service.idle.is_known and status.state == "ok"
     return {
         "gpu_utilization_ratio": [
             (labels, gpu.utilization_percent and gpu.utilization_percent / 100)
