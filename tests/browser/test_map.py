@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.files import MIB, write
+from tests.running import gpuws
 
 
 def open_map(lab):
@@ -62,3 +63,28 @@ def test_a_huge_folder_is_scrolled_with_few_rows_and_few_requests(start_lab, hom
 
     expect(contents.get_by_text("19999.png")).to_be_in_viewport()
     assert contents.get_by_role("listitem").count() < 100 and len(asked) < 40
+
+
+def test_a_folder_with_nothing_to_draw_says_why(start_lab, home):
+    long_name = "empty" * 40
+    (home / long_name).mkdir()
+    for number in range(1100):
+        write(home / f"images/{number}.png", 100)
+    gpuws("disk")
+    write(home / "later/model.ckpt", MIB)
+    lab = start_lab()
+    view = open_map(lab)
+    crumbs, age = view.get_by_role("navigation"), view.locator(".gpuws-header-detail")
+    expect(age).to_contain_text("scanned")
+    height = age.bounding_box()["height"]
+
+    for name, why in (
+        ("images", "No file here is large enough to draw."),
+        ("later", "This folder has not been scanned yet."),
+        (long_name, "The scan found no files here."),
+    ):
+        view.get_by_role("button", name=f"{name}/").click()
+        expect(view.get_by_text(why)).to_be_visible()
+        assert ("files" in crumbs.inner_text()) == (name != "later")
+        assert age.bounding_box()["height"] == height
+        crumbs.get_by_role("button", name="Home").click()

@@ -80,14 +80,16 @@ function Zoomed(props: { storage: Storage; place: Place }): JSX.Element {
       <div className="gpuws-map-halves">
         <div className="gpuws-map-picture">
           <Loaded reading={place.map} waiting={trans.__('Drawing…')}>
-            {() =>
-              top && (
+            {({ files }) =>
+              top?.children.length ? (
                 <Treemap
                   top={top}
                   selected={chosen?.path ?? null}
                   onZoom={zoom}
                   onSelect={choose}
                 />
+              ) : (
+                <NothingToDraw files={files} />
               )
             }
           </Loaded>
@@ -119,6 +121,20 @@ function Zoomed(props: { storage: Storage; place: Place }): JSX.Element {
   );
 }
 
+function NothingToDraw({ files }: { files: number | null }): JSX.Element {
+  const { trans } = usePanel();
+  const scanned = files
+    ? trans.__('No file here is large enough to draw.')
+    : trans.__('The scan found no files here.');
+  return (
+    <div className="gpuws-map-blank gpuws-quiet">
+      {files === null
+        ? trans.__('This folder has not been scanned yet.')
+        : scanned}
+    </div>
+  );
+}
+
 function Breadcrumbs(props: {
   root: string;
   place: Place;
@@ -134,7 +150,7 @@ function Breadcrumbs(props: {
   const pathAt = (depth: number) =>
     names.slice(0, depth).reduce(joinPath, root);
   const top = place.map.value;
-  const files = top?.files ?? 0;
+  const files = top?.files ?? null;
   return (
     <nav className="gpuws-map-caption" aria-label={trans.__('Breadcrumbs')}>
       {labels.slice(0, -1).map((label, depth) => (
@@ -146,7 +162,7 @@ function Breadcrumbs(props: {
         </span>
       ))}
       <strong>{labels.at(-1)}</strong>
-      {top && (
+      {top && files !== null && (
         <span className="gpuws-quiet">
           {size(top.bytes)} ·{' '}
           {trans._n('%2 file', '%2 files', files, count(files))}
