@@ -9,13 +9,13 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from multiprocessing.connection import Connection
 
 from jupyter_gpuws.cleanup.guard import Fence
 from jupyter_gpuws.cleanup.plan import Plan, Unit
 from jupyter_gpuws.cleanup.remove import Remover
 from jupyter_gpuws.errors import WorkspaceError
 from jupyter_gpuws.host.child import Child
+from jupyter_gpuws.host.connection import Connection
 
 _WORTHWHILE_SECONDS = 0.1
 _STOP_SECONDS = 5.0

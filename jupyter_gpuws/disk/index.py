@@ -1,13 +1,11 @@
 """What runs in a server's child: it walks, keeps the tree, and answers questions about it."""
 
-import ctypes
 import gc
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 from jupyter_gpuws.disk.contents import Contents
@@ -21,6 +19,8 @@ from jupyter_gpuws.disk.totals import Totals
 from jupyter_gpuws.disk.tree import Facts, Tree
 from jupyter_gpuws.disk.types import DiskLists, DiskUsage, MapNode, ScanProgress
 from jupyter_gpuws.errors import WorkspaceError
+from jupyter_gpuws.host.connection import Connection
+from jupyter_gpuws.host.launching import give_way
 
 Places = list[Sequence[str]]
 
@@ -55,6 +55,7 @@ class Index:
 
     def start_scan(self, quick: bool = False) -> None:
         self.stop_scan()
+        _give_memory_back()
         has_scan = self.has_scan()
         if not has_scan:
             self._shown = Contents(Tree.unread(Facts(self._path, time.time(), 0, "")), None)
@@ -167,11 +168,17 @@ class Index:
             self._shown = Contents(kept, self._threads)
 
 
-def serve_index(path: str, threads: int | None, connection: Connection) -> None:
-    gc.set_threshold(50_000)  # a huge folder is 100,000 new objects, none of them in a cycle
-    # glibc raises this threshold as tables are freed, and then keeps the memory of later scans.
+def _give_memory_back() -> None:
+    """glibc raises this threshold as tables are freed, and then keeps the memory of later scans."""
+    import ctypes  # the first figures do not wait for it
+
     with suppress(AttributeError):
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 * 1024)
+
+
+def serve_index(path: str, threads: int | None, connection: Connection) -> None:
+    gc.set_threshold(50_000)  # a huge folder is 100,000 new objects, none of them in a cycle
+    give_way()  # a scan takes every core, and must not make the server or a notebook wait
     index = Index(path, threads)
     while True:
         if index.is_busy() and not connection.poll():

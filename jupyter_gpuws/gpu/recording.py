@@ -8,7 +8,6 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing.connection import Connection
 from typing import Literal, cast
 
 from jupyter_gpuws.errors import WorkspaceError
@@ -16,6 +15,7 @@ from jupyter_gpuws.gpu.sampler import answer_of, failure, start_child
 from jupyter_gpuws.gpu.types import Gpu, GpuStatus
 from jupyter_gpuws.gpu.visibility import VARIABLES, as_seen_with
 from jupyter_gpuws.host.child import Child
+from jupyter_gpuws.host.connection import Connection
 from jupyter_gpuws.host.kernel import Kernel, Server
 
 Verdict = Literal["used", "waiting", "unused", "brief", "unknown"]

@@ -7,7 +7,6 @@ import re
 import signal
 import time
 from collections.abc import Callable
-from multiprocessing.connection import Connection
 from typing import cast
 
 from jupyter_gpuws.errors import Unresponsive, WorkspaceError
@@ -16,6 +15,7 @@ from jupyter_gpuws.gpu.holders import SAMPLER_NAME
 from jupyter_gpuws.gpu.types import GpuStatus
 from jupyter_gpuws.gpu.visibility import as_seen_with
 from jupyter_gpuws.host.child import Child
+from jupyter_gpuws.host.connection import Connection
 from jupyter_gpuws.host.kernel import Server
 from jupyter_gpuws.host.platform import require_linux
 from jupyter_gpuws.host.processes import is_dead, is_ours, other_processes, read_entry

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar, cast
 
 from jupyter_gpuws.errors import Unresponsive, WorkspaceError
+from jupyter_gpuws.host.connection import Connection, connected_pair
 from jupyter_gpuws.host.launching import launch
 from jupyter_gpuws.host.platform import require_linux
 
@@ -34,7 +34,7 @@ class Child:
 
     def __init__(self, main: Callable[[Connection], None]) -> None:
         require_linux()
-        self._connection, theirs = Pipe()
+        self._connection, theirs = connected_pair()
         with theirs:
             try:
                 self._process = launch(theirs.fileno(), serve)
@@ -183,7 +183,7 @@ def serve(descriptor: int) -> None:
         except WorkspaceError as error:
             connection.send(error)
         except Exception as error:
-            traceback.print_exc()
+            sys.excepthook(type(error), error, error.__traceback__)
             connection.send(WorkspaceError(f"Internal error: {error!r}"))
         # Closing with a request unread would reset the connection and lose our last message.
         while True:

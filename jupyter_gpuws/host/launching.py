@@ -6,13 +6,13 @@ child in order.
 
 import os
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn, Protocol
 
+_NICENESS = 10
 _may_fork = False
 
 
@@ -34,6 +34,8 @@ def launch(descriptor: int, serve: Callable[[int], None]) -> Process:
         if pid := os.fork():
             return _Forked(pid)
         _become_child(descriptor, serve)
+    import subprocess  # a child has no need of it
+
     bootstrap = (
         "import sys; sys.path[:] = sys.argv[2:]; "
         f"from {serve.__module__} import {serve.__name__} as serve; serve(int(sys.argv[1]))"
@@ -48,6 +50,13 @@ def launch(descriptor: int, serve: Callable[[int], None]) -> Process:
         cwd="/",
         start_new_session=True,
     )
+
+
+def give_way() -> None:
+    """For a child. Linux may share the processors by session first, and it has one of its own."""
+    os.nice(_NICENESS)
+    with suppress(OSError), open("/proc/self/autogroup", "w") as group:
+        group.write(str(_NICENESS))
 
 
 class _Forked:

@@ -183,7 +183,7 @@ def test_running_out_of_descriptors_is_a_state_too(monkeypatch):
     def no_pipe():
         raise OSError(errno.EMFILE, "Too many open files")
 
-    monkeypatch.setattr(child, "Pipe", no_pipe)
+    monkeypatch.setattr(child, "connected_pair", no_pipe)
     found = read_gpus()
     assert found.state == "error"
     assert "Too many open files" in found.reason

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import time
 from functools import partial
 
@@ -36,3 +37,11 @@ def test_the_users_modules_do_not_run_in_the_child(home, monkeypatch):
     monkeypatch.syspath_prepend(home)
 
     assert child.call(os.getcwd, deadline=30) == "/"
+
+
+def test_a_large_answer_arrives_whole_whatever_timeout_sockets_have():
+    socket.setdefaulttimeout(0.001)
+    try:
+        assert child.call(partial(bytes, 20_000_000), deadline=60) == bytes(20_000_000)
+    finally:
+        socket.setdefaulttimeout(None)
