@@ -60,6 +60,8 @@ def environment_at(
     named = PROGRAM.fullmatch(os.path.basename(real))
     wanted = (named and named[1]) or (stated and stated[1])
     starts = [heeded.get("PYTHONHOME", "").partition(":")[0], config.get("home", ""), real]
+    if "home" in config:  # before 3.11, it can be another environment, with a link to the base
+        starts.append(os.path.realpath(os.path.join(config["home"], os.path.basename(real))))
     found = next(_standard_libraries(starts, wanted), None)
     if found is None:
         raise BadRequest(f"{executable} has no standard library beside it that can be read.")
