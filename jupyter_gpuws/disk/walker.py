@@ -188,14 +188,17 @@ class PythonWalker:
             batch = [entry for entry in batch if entry not in mounts]
         found: _Found = []
         counted = self._seen if self._trust > 0 else ()
+        # Not the entry's own `stat`: on Python 3.10, that holds up every other thread.
+        lstat, descriptor = os.lstat, reading.descriptor
         for entry in batch:
+            name = entry.name
             try:
                 if (inode := entry.inode()) in counted and entry.is_file(follow_symlinks=False):
-                    found.append((entry.name, inode, None))
+                    found.append((name, inode, None))
                 else:
-                    found.append((entry.name, inode, entry.stat(follow_symlinks=False)))
+                    found.append((name, inode, lstat(name, dir_fd=descriptor)))
             except OSError as error:
-                failed.append((entry.name, error.errno or errno.EIO))
+                failed.append((name, error.errno or errno.EIO))
         return found, failed
 
     def _count(self, reading: _Reading, found: _Found, failed: _Failed) -> None:
