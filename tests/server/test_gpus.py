@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -150,7 +151,7 @@ async def test_an_orphan_is_ended_only_as_it_was_shown(api, folder, scratch):
 
         write_settings(scratch)
         assert (await api.ask("POST", "releases", shown))[0] == 200
-        assert not psutil.pid_exists(orphan.pid)
+        assert orphan.poll() == -signal.SIGTERM
 
 
 async def test_one_sampler_serves_all_and_rests_when_nobody_asks(api, folder, monkeypatch):
