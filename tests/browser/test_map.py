@@ -46,6 +46,22 @@ def test_the_map_is_coloured_zooms_and_deletes_as_the_tree_does(start_lab, home)
     expect(tile(view, "venv")).to_be_visible()
 
 
+def test_the_bar_divides_home_as_the_map_does(mount, home, start_lab):
+    mount(home, "-t", "tmpfs", "-o", "size=64m", "tmpfs")
+    library = write(home / "venv/libtorch.so", 8 * MIB)
+    write(home / "venv/pyvenv.cfg", "home = /usr/bin")
+    write(home / "twin/pyvenv.cfg", "home = /usr/bin")
+    (home / "twin/libtorch.so").hardlink_to(library)
+    write(home / "model.ckpt", 5 * MIB)
+    write(home / ".local/share/Trash/files/data.csv", 7 * MIB)
+    lab = start_lab()
+    lab.show_panel()
+
+    legend = lab.panel.locator(".gpuws-legend")
+    for name, mib in (("Trash", 7), ("Environments", 8), ("Your files", 5)):
+        expect(legend.get_by_text(name)).to_have_attribute("title", re.compile(rf"^{mib}\.\d MiB"))
+
+
 def test_a_huge_folder_is_scrolled_with_few_rows_and_few_requests(start_lab, home):
     (home / "images").mkdir()
     for number in range(20_000):

@@ -21,6 +21,18 @@ const OF_GROUP: Partial<Record<ICacheItem['group'], Kind>> = {
   environment: 'environments'
 };
 
+/** The bytes of each kind in a folder, as the map colours them. */
+export function bytesByKind(top: ISorted): Map<Kind, number> {
+  const totals = new Map<Kind, number>();
+  const add = ({ kind, bytes, children }: ISorted) => {
+    const undrawn = children.reduce((left, child) => left - child.bytes, bytes);
+    totals.set(kind, (totals.get(kind) ?? 0) + undrawn);
+    children.forEach(add);
+  };
+  add(top);
+  return totals;
+}
+
 /** What a path holds, going by the places that cleanup knows. */
 export class Kinds {
   private readonly places = new Map<string, Kind>();

@@ -1,5 +1,5 @@
 import { Client } from '../api/client';
-import { IDisk } from '../api/types';
+import { IDisk, IMapNode } from '../api/types';
 import { isWithin, parentOf } from '../format';
 import { Place } from './place';
 import { messageOf, Reading } from './reading';
@@ -36,6 +36,8 @@ export class Folder extends Reading<IDisk> {
 /** The scan of one root, and the folders that the user has opened in it. */
 export class Storage {
   readonly top: Folder;
+  /** The root's map, by which the bar is divided. */
+  readonly outline: Reading<IMapNode>;
   /** Null until the map is opened. */
   place: Place | null = null;
   private readonly open = new Map<string, Folder>();
@@ -46,6 +48,7 @@ export class Storage {
     private readonly onChange: () => void
   ) {
     this.top = new Folder(client, root, onChange);
+    this.outline = new Reading(() => client.diskMap(root), onChange);
   }
 
   get isScanning(): boolean {
@@ -93,6 +96,7 @@ export class Storage {
     await this.top.refresh();
     await Promise.all([
       ...[...this.open.values()].map(folder => folder.refresh()),
+      !this.isCounting && this.outline.refresh(),
       this.refreshPlace()
     ]);
   }

@@ -1,7 +1,8 @@
-import React from 'react';
+import React, { useMemo } from 'react';
 
-import { ICacheItem, IDisk } from '../api/types';
-import { count, isWithin, shorten, size } from '../format';
+import { IDisk } from '../api/types';
+import { count, shorten, size } from '../format';
+import { bytesByKind, Kind, Kinds } from '../models/kinds';
 import { usePanel } from './context';
 import { kindNames, Swatch } from './legend';
 import { Limit } from './limit';
@@ -36,33 +37,33 @@ export function Volume(props: { disk: IDisk }): JSX.Element {
 function Shares(props: { disk: IDisk }): JSX.Element {
   const { trans, workspace } = usePanel();
   const { disk } = props;
-  const here = workspace.cleanup.items.filter(
-    ({ path }) =>
-      isWithin(path, disk.path) &&
-      !disk.mounts.some(mount => isWithin(path, mount))
-  );
-  const sum = (wanted: (item: ICacheItem) => boolean) =>
-    here.filter(wanted).reduce((total, item) => total + (item.bytes ?? 0), 0);
-  const trash = sum(item => item.group === 'trash');
-  const caches = sum(item => item.risk === 'safe');
-  const models = sum(item => item.group === 'model');
-  const own = disk.bytes ?? 0;
+  const { storage, cleanup } = workspace;
+  const outline = storage?.outline.value;
+  const caches = cleanup.caches.value;
+  const totals = useMemo(() => {
+    const kinds = new Kinds(caches?.items ?? [], disk.path);
+    return outline && bytesByKind(kinds.sort(outline, disk.path));
+  }, [outline, caches, disk.path]);
+  const here = disk.bytes ?? 0;
   const { used_bytes: used, free_bytes: free, source } = disk.limit;
   const usable = (used ?? 0) + (free ?? 0);
   const room = trans.__('%1 free', size(free));
-  const names = kindNames(trans);
+  const { own, ...names } = kindNames(trans);
+  const known = Object.entries(names).map(([kind, name]) => ({
+    kind,
+    name,
+    amount: totals?.get(kind as Kind) ?? 0
+  }));
   const segments = [
-    { kind: 'trash', amount: trash, name: names.trash },
-    { kind: 'caches', amount: caches, name: names.caches },
-    { kind: 'models', amount: models, name: names.models },
+    ...known,
     {
       kind: 'own',
-      amount: own - trash - caches - models,
-      name: names.own
+      amount: known.reduce((left, { amount }) => left - amount, here),
+      name: own
     },
     {
       kind: 'others',
-      amount: (used ?? 0) - own,
+      amount: (used ?? 0) - here,
       name:
         source === 'volume'
           ? trans.__('Rest of the volume')
