@@ -84,6 +84,7 @@ def digest(*facts: object, length: int = 8) -> str:
 def require_id(text: object) -> str:
     if not isinstance(text, str) or not _ID.fullmatch(text):
         raise BadRequest(
-            f"{str(text)[:80]!r} is not an item id. Cleanup takes listed ids, never paths."
+            f"{str(text)[:80]!r} is not an item id. "
+            "Give the id that is listed with the item, not its name or path."
         )
     return text

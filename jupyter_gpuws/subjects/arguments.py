@@ -8,7 +8,7 @@ from typing import Any
 def add_subjects(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--watch", action="store_true", help="keep showing the GPUs")
-    parser.set_defaults(yes=False, dry_run=False, needs_consent=False)
+    parser.set_defaults(program=parser.prog, yes=False, dry_run=False, needs_consent=False)
     subjects = parser.add_subparsers(dest="subject", metavar="SUBJECT")
 
     disk = _add(subjects, "disk", "show what fills a folder, hidden entries included")

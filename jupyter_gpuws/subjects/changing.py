@@ -4,10 +4,13 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
+from jupyter_gpuws.cleanup.apply import STALE
 from jupyter_gpuws.cleanup.inventory import Focus
 from jupyter_gpuws.cleanup.types import CleanResult, Trash
 from jupyter_gpuws.host.figures import size
+from jupyter_gpuws.render import next_steps
 from jupyter_gpuws.render.changes import describe_clean, describe_restore
 from jupyter_gpuws.render.cost import describe_saving
 from jupyter_gpuws.render.document import Line
@@ -22,6 +25,19 @@ _DECLINED = Answer(CleanResult(False, 0, ()), [Line("Nothing was deleted.")])
 
 
 def clean(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
+    def with_hint(answer: Answer) -> Answer:
+        hint = [] if arguments.ids else next_steps.after_safe_caches(arguments.program)
+        if any(item.reason == STALE for item in cast(CleanResult, answer.result).items):
+            hint = next_steps.after_unknown_id(arguments.program)
+        return replace(answer, document=answer.document + hint)
+
+    first = _clean(workspace, arguments)
+    if isinstance(first, Proposal):
+        return replace(first, accept=lambda later: with_hint(first.accept(later)))
+    return with_hint(first)
+
+
+def _clean(workspace: Workspace, arguments: Namespace) -> Answer | Proposal:
     # A cache that is in use is no failure, unless it was asked for by name.
     named = bool(arguments.ids)
     ids = arguments.ids or Cleaning(workspace).safe_ids()

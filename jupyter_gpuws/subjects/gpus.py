@@ -9,6 +9,7 @@ from jupyter_gpuws.gpu.ending import Release, end, find_orphan
 from jupyter_gpuws.gpu.history import GpuHistory
 from jupyter_gpuws.gpu.sampler import Sampler, read_gpus
 from jupyter_gpuws.gpu.visibility import as_seen_with
+from jupyter_gpuws.render import next_steps
 from jupyter_gpuws.render.document import Line
 from jupyter_gpuws.render.gpus import describe_gpus, warn_of_ending
 from jupyter_gpuws.subjects.answer import Answer, Proposal
@@ -20,7 +21,10 @@ _WATCH_WITHOUT_GPUS_SECONDS = 10.0
 
 def gpu(workspace: Workspace, arguments: Namespace) -> Answer:
     status = read_gpus()
-    return Answer(status, describe_gpus(status), status.state not in ("unresponsive", "error"))
+    document = describe_gpus(status)
+    if any(process.orphaned for each in status.gpus for process in each.processes):
+        document += next_steps.after_orphans(arguments.program)
+    return Answer(status, document, status.state not in ("unresponsive", "error"))
 
 
 def watch(stop: threading.Event) -> Generator[Answer, None, None]:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from jupyter_gpuws.render import next_steps
 from jupyter_gpuws.render.data import fields_of
 from jupyter_gpuws.render.disk import describe_disk, describe_walker
 from jupyter_gpuws.subjects.answer import Answer
@@ -26,7 +27,10 @@ def disk(workspace: Workspace, arguments: Namespace) -> Answer:
         days=1 if arguments.since is None else arguments.since,
     )
     if not (wanted and lists):
-        return Answer(usage, describe_disk(usage) + describe_walker(usage), not usage.problem_count)
+        hint = [] if arguments.path else next_steps.after_disk(arguments.program)
+        return Answer(
+            usage, describe_disk(usage) + hint + describe_walker(usage), not usage.problem_count
+        )
 
     from jupyter_gpuws.render.disk_lists import describe_lists  # a plain scan does not wait for it
 

@@ -91,6 +91,20 @@ def test_the_ids_that_are_printed_can_be_pasted(body):
 
 
 @pytest.mark.parametrize(
+    ("arguments", "step"),
+    [
+        (["disk"], "can be freed: gpuws caches"),
+        (["caches"], "gpuws clean ID"),
+        (["trash"], "gpuws trash restore ID"),
+        (["clean", "--yes"], "Trash and models are left alone"),
+        (["clean", "pip", "--yes"], "ids as they are now: gpuws caches"),
+    ],
+)
+def test_an_answer_names_the_next_step(body, arguments, step):
+    assert step in gpuws(*arguments).stdout
+
+
+@pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["disk", "/no/such"], "no such file"),

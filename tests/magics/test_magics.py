@@ -27,6 +27,7 @@ def test_each_subject_is_html_with_a_plain_twin(scratch, home):
         "%diskinfo '~/my data'  # a comment": "#1.bin",
         "%diskinfo --largest --most-files --grown": "#1.bin",
         "%gpuinfo caches": "~/.cache/pip",
+        "%diskinfo": "can be freed: %gpuinfo caches",
         "%gpuinfo models": "No such models",
         "%gpuinfo trash": "is empty",
         "%gpuinfo history": "Nothing has been",
