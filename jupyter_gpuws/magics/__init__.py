@@ -83,7 +83,8 @@ def gpuinfo(line: str, cell: str | None = None) -> object:
 def diskinfo(line: str) -> None:
     """Shows what fills a folder, hidden entries included: the same as `%gpuinfo disk`.
 
-    %diskinfo [PATH] [--depth N] [--top N] [--json]
+    %diskinfo [PATH] [--depth N] [--top N] [--quick] [--json]
+    %diskinfo [PATH] [--largest] [--most-files] [--grown] [--since DAYS]
     """
     gpuinfo(f"disk {line}")
 

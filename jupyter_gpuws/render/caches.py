@@ -12,7 +12,7 @@ _HEADINGS: tuple[tuple[Heading, Callable[[CacheItem], bool]], ...] = (
     (Heading("Caches", "their tools make them again when needed"), lambda i: i.risk == "safe"),
     (Heading("Trash", "gone for good once emptied"), lambda i: i.group == "trash"),
     (Heading("Models and data sets", "choose them one by one"), lambda i: i.group == "model"),
-    (Heading("More that you can delete", "each needs a confirmation"), lambda i: i.risk != "keep"),
+    (Heading("More to delete", "each needs a confirmation"), lambda i: i.risk != "keep"),
     (Heading("Never cleaned", "shown so that you know what they are"), lambda i: True),
 )
 

@@ -9,18 +9,22 @@ from jupyter_gpuws.render.words import counted
 from jupyter_gpuws.settings import Settings
 from jupyter_gpuws.workspace.cost import Cost, monthly_cost
 
+_LEAST_SAVING = 0.01
+
 
 def describe_cost(cost: Cost) -> Document:
     has_prices = cost.gpu_hourly_price is not None or cost.storage_monthly_price is not None
-    document: Document = [Heading("Cost", "estimates" if has_prices else "no prices are set")]
+    document: Document = [
+        Heading("Time and cost", "estimates" if has_prices else "no prices are set")
+    ]
     if cost.running_seconds is None:
-        document.append(Line("This was not started from a Jupyter server.", "quiet"))
+        document.append(Line("The running time is known only inside Jupyter.", "quiet"))
     else:
         price = "" if cost.running_cost is None else f": {money(cost.running_cost, cost.currency)}"
         document.append(Line(f"Running for {long_duration(cost.running_seconds)}{price}"))
     if cost.storage_monthly_cost is not None:
         price = money(cost.storage_monthly_cost, cost.currency)
-        document.append(Line(f"Storing {size(cost.storage_bytes)}: {price} a month"))
+        document.append(Line(f"{size(cost.storage_bytes)} at the last scan: {price} a month"))
     elif cost.storage_monthly_price is not None:
         document.append(Line("What your storage costs is known after a scan of home.", "quiet"))
     return document
@@ -28,7 +32,7 @@ def describe_cost(cost: Cost) -> Document:
 
 def describe_saving(settings: Settings, freed_bytes: int) -> Document:
     saving = monthly_cost(settings, freed_bytes)
-    if not saving:
+    if not saving or saving < _LEAST_SAVING:
         return []
     return [Line(f"Saves an estimated {money(saving, settings.currency)} a month.", "quiet")]
 

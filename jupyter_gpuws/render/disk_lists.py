@@ -27,13 +27,13 @@ def describe_lists(lists: DiskLists, wanted: Collection[str]) -> Document:
         ]
         document += _section(Heading("Most files"), rows, "There are no files.")
     if "grown" in wanted and lists.grown_since is None:
-        document += _section(Heading("Grown"), [], "There is no earlier scan to compare with.")
+        document += _section(Heading("Growth"), [], "There is no earlier scan to compare with.")
     elif "grown" in wanted:
         rows = [
             [f"+{size(each.grown_bytes)}", Cell(_folder(each.path), f"now {size(each.bytes)}")]
             for each in lists.grown
         ]
-        heading = Heading("Grown", f"since {date(lists.grown_since)}")
+        heading = Heading("Growth", f"since {date(lists.grown_since)}")
         document += _section(heading, rows, "Nothing has grown much.")
     return document
 

@@ -23,9 +23,9 @@ def job(workspace: Workspace, arguments: Namespace) -> Answer:
     )
 
 
-def summarise(settings: Settings) -> tuple[dict[str, object], Document]:
+def summarise(settings: Settings, stored: int | None) -> tuple[dict[str, object], Document]:
     """Only where there is a job, or a price."""
-    found, spent = read_job(), estimate_here(settings)
+    found, spent = read_job(), estimate_here(settings, stored)
     document = describe_job(found) if found else []
     if spent.running_cost is not None or spent.storage_monthly_cost is not None:
         document += describe_cost(spent)

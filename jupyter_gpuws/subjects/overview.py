@@ -26,9 +26,11 @@ def with_scan(workspace: Workspace) -> Answer:
     usage = scan(workspace, top=_ENTRIES)
     caches = Cleaning(workspace).inventory().caches
     results, document = _machine(workspace, usage.limit, "gpuws doctor")
+    stored = usage.bytes if usage.complete else None  # a full disk cannot keep this scan
+    allowance, spent = summarise(workspace.settings, stored)
     return Answer(
-        {"disk": usage, "caches": caches, **results},
-        describe_disk(usage) + summarise_caches(caches) + document,
+        {"disk": usage, "caches": caches, **results, **allowance},
+        describe_disk(usage) + summarise_caches(caches) + document + spent,
         not usage.problem_count,
     )
 
@@ -37,16 +39,19 @@ def without_scan(workspace: Workspace) -> Answer:
     limit = home_limit(workspace.settings)
     results, document = _machine(workspace, limit, "%gpuinfo doctor")
     storage = Heading("Storage", "%diskinfo shows what fills it")
-    return Answer({**results, "limit": limit}, [*document, storage, describe_limit(limit)])
+    allowance, spent = summarise(workspace.settings, None)
+    return Answer(
+        {**results, "limit": limit, **allowance},
+        [*document, storage, describe_limit(limit), *spent],
+    )
 
 
 def _machine(
     workspace: Workspace, limit: DiskLimit, doctor: str
 ) -> tuple[dict[str, object], Document]:
     gpus = read_gpus()
-    results, document = summarise(workspace.settings)
-    results["gpu"] = gpus
-    document += describe_gpus(gpus)
+    results: dict[str, object] = {"gpu": gpus}
+    document = describe_gpus(gpus)
     try:
         versions, found = versions_and_diagnosis(THIS_PROCESS, gpus, limit)
     except WorkspaceError as error:

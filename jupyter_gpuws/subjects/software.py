@@ -6,7 +6,7 @@ from argparse import Namespace
 from jupyter_gpuws.errors import BadRequest
 from jupyter_gpuws.gpu.sampler import read_gpus
 from jupyter_gpuws.host.paths import reason_of
-from jupyter_gpuws.render.doctor import describe_findings
+from jupyter_gpuws.render.doctor import describe_causes, describe_findings
 from jupyter_gpuws.render.document import Verbatim
 from jupyter_gpuws.render.versions import describe_versions
 from jupyter_gpuws.subjects.answer import Answer
@@ -55,8 +55,7 @@ def explain(workspace: Workspace, arguments: Namespace) -> Answer:
             is_text = " " in arguments.file and not os.path.lexists(arguments.file)
             raise BadRequest(message + _NOT_A_NAME * is_text) from None
     found = explain_here(workspace.settings, text)
-    nothing = "" if found.findings else _UNRELATED if text.strip() else _EMPTY
-    return Answer(found, describe_findings(found, title="Likely causes", nothing=nothing))
+    return Answer(found, describe_causes(found, _UNRELATED if text.strip() else _EMPTY))
 
 
 def report(workspace: Workspace, arguments: Namespace) -> Answer:

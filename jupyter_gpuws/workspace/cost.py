@@ -52,8 +52,10 @@ def monthly_cost(settings: Settings, stored: int | None) -> float | None:
     return None if price is None or stored is None else price * stored / _GIB
 
 
-def estimate_here(settings: Settings) -> Cost:
-    """For a command or a cell: of the server above it, and of the last scan of home."""
-    server, totals = server_above(), kept_totals(home_folder())
+def estimate_here(settings: Settings, stored: int | None = None) -> Cost:
+    """For a command or a cell: of the server above it, and of `stored` or the kept scan of home."""
+    if stored is None and (totals := kept_totals(home_folder())):
+        stored = totals[0]
+    server = server_above()
     running = time.time() - server.started_at if server else None
-    return estimate(settings, running, None, totals[0] if totals else None)
+    return estimate(settings, running, None, stored)

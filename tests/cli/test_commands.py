@@ -11,6 +11,7 @@ from tests import planting
 from tests.fakes import nvml
 from tests.fence import write_settings
 from tests.files import MIB, du, write
+from tests.full_disk import fill
 from tests.running import GPUWS, eventually, gpuws, gpuws_json
 
 
@@ -39,6 +40,24 @@ def test_one_screen_has_every_subject(body, scratch):
     for text in ("mostly Trash", "Free up to 1.0 MiB", "Trash holds 2.0 MiB", "94%", "550.54.15"):
         assert text in done.stdout
     assert set(gpuws_json()) == {"disk", "caches", "gpu", "versions", "doctor", "job", "cost"}
+
+
+def test_on_a_full_disk_the_cost_is_of_the_scan_above_it(mount, home, scratch):
+    mount(home, "-t", "tmpfs", "-o", "size=128m", "tmpfs")
+    write_settings(scratch, storage_monthly_price=1)
+    assert gpuws_json()["cost"]["storage_bytes"] < MIB
+    fill(home, "bytes")
+
+    summary = gpuws_json()
+
+    assert summary["cost"]["storage_bytes"] == summary["disk"]["bytes"] == du(home)
+
+
+@pytest.mark.parametrize(("price", "is_told"), [(100, True), (1, False)])
+def test_a_saving_is_told_from_a_cent_on(body, scratch, price, is_told):
+    write_settings(scratch, storage_monthly_price=price)
+
+    assert ("Saves" in gpuws("clean", "--dry-run").stdout) == is_told
 
 
 @pytest.mark.parametrize("command", [["gpuws"], ["jupyter", "gpuws"], GPUWS])

@@ -138,7 +138,7 @@ CAUSES = {
     ),
     "out-of-memory": Cause(
         "The GPU ran out of memory",
-        "Shut down notebooks that hold the GPU (gpuws gpu lists them) and restart this kernel. If "
+        "Restart this kernel, with no other notebook holding the GPU (%gpuinfo lists them). If "
         "it still does not fit, lower the batch size or sequence length, use mixed precision, and "
         "evaluate without gradients.",
         "it works with a much smaller batch, or gpuws gpu shows the memory nearly full.",
