@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import planting
+from tests.files import MIB, write
 from tests.full_disk import fill, notebook, small_home
 from tests.running import eventually
 
@@ -58,6 +59,25 @@ def test_the_panel_says_when_the_disk_fills_later(disk, start_lab):
     fill(disk, "bytes")
 
     expect(lab.panel).to_contain_text(TITLES["bytes"])
+    expect(lab.row("dataset")).to_be_visible()
+    expect(lab.panel).to_contain_text("100% full")
+    expect(lab.status).to_contain_text("Disk 100%")
+
+
+def test_the_panel_and_the_status_bar_agree_as_the_disk_fills(disk, start_lab):
+    lab = start_lab()
+    lab.page.clock.install()
+    lab.page.reload()
+    lab.status.get_by_role("button").click()
+    expect(lab.row(".cache")).to_be_visible()
+    expect(lab.panel).to_contain_text("scanned just now")
+
+    write(disk / "model.ckpt", 7 * MIB)
+    lab.server.ask("gpuws/v1/scans", "POST", {})  # so that the server asks for the limit again
+    lab.page.clock.fast_forward(60_000)
+
+    expect(lab.status).to_contain_text(re.compile(r"Disk 5\d%"))
+    expect(lab.panel).to_contain_text(re.compile(r"5\d% full"))
 
 
 def test_notebook_7_opens_the_panel_too(disk, start_lab):

@@ -35,6 +35,7 @@ export class Workspace {
   private readonly polls: Poll[];
   private readonly viewers = new Set<'panel' | 'map'>();
   private limitIsOfScan = 0;
+  private wasFull = false;
   private scanDue: 'quick' | 'whole' | null = null;
 
   constructor(
@@ -159,6 +160,7 @@ export class Workspace {
       await this.load();
       return !info.error;
     }
+    this.noticeFullDisk();
     if (this.scanDue && storage?.top.value && !storage.isScanning) {
       await this.rescan(this.scanDue);
     }
@@ -173,6 +175,17 @@ export class Workspace {
       cleanup.catchUp()
     ]);
     return !(storage?.top.error || cleanup.hasFailed);
+  }
+
+  /** Whatever filled it is missing from an earlier scan. */
+  private noticeFullDisk(): void {
+    if (this.storage?.top.value) {
+      const isFull = !!this.info.value?.disk_full;
+      if (isFull && !this.wasFull && !this.storage.isScanning) {
+        this.noteFilesChanged();
+      }
+      this.wasFull = isFull;
+    }
   }
 
   /** One that a cell, a terminal or another tab made shows in the journal. */

@@ -1,6 +1,6 @@
 import React, { useMemo } from 'react';
 
-import { IDisk } from '../api/types';
+import { IDisk, IDiskLimit } from '../api/types';
 import { count, shorten, size } from '../format';
 import { bytesByKind, Kind, Kinds } from '../models/kinds';
 import { usePanel } from './context';
@@ -15,6 +15,10 @@ export function Volume(props: { disk: IDisk }): JSX.Element {
   const { trans, workspace } = usePanel();
   const { disk } = props;
   const files = disk.files ?? 0;
+  // The first root's is polled for the status bar, and so is newer than the scan's.
+  const isPolled =
+    disk.path === workspace.info.value?.roots[0] && !workspace.limit.error;
+  const limit = (isPolled && workspace.limit.value) || disk.limit;
   return (
     <>
       <div className="gpuws-headline">
@@ -27,14 +31,14 @@ export function Volume(props: { disk: IDisk }): JSX.Element {
           {trans._n('%2 file', '%2 files', files, count(files))}
         </div>
       </div>
-      <Limit limit={disk.limit}>
-        <Shares disk={disk} />
+      <Limit limit={limit}>
+        <Shares disk={disk} limit={limit} />
       </Limit>
     </>
   );
 }
 
-function Shares(props: { disk: IDisk }): JSX.Element {
+function Shares(props: { disk: IDisk; limit: IDiskLimit }): JSX.Element {
   const { trans, workspace } = usePanel();
   const { disk } = props;
   const { storage, cleanup } = workspace;
@@ -45,7 +49,7 @@ function Shares(props: { disk: IDisk }): JSX.Element {
     return outline && bytesByKind(kinds.sort(outline, disk.path));
   }, [outline, caches, disk.path]);
   const here = disk.bytes ?? 0;
-  const { used_bytes: used, free_bytes: free, source } = disk.limit;
+  const { used_bytes: used, free_bytes: free, source } = props.limit;
   const usable = (used ?? 0) + (free ?? 0);
   const room = trans.__('%1 free', size(free));
   const { own, ...names } = kindNames(trans);
