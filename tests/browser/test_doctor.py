@@ -24,6 +24,7 @@ def test_the_panel_follows_the_notebook_in_front(start_lab, scratch):
     expect(output).to_contain_text("ModuleNotFoundError")
     expect(section).to_contain_text("Of eda.ipynb")
     expect(section).to_contain_text("2.5.1+cpu")
+    expect(section).to_contain_text("1 error")
     section.get_by_role("button", name="Copy, to run").click()
     assert str(vision.executable) in clipboard(lab)
 

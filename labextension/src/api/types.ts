@@ -24,7 +24,6 @@ export type IHeldFile = Schemas['HeldFile'];
 export type IHistory = Schemas['History'];
 export type IIdleness = Schemas['Idleness'];
 export type IMapNode = Schemas['MapNode'];
-export type IProblem = Schemas['Problem'];
 export type IScanProgress = Schemas['ScanProgress'];
 export type ISlurmJob = Schemas['SlurmJob'];
 export type ITrash = Schemas['Trash'];

@@ -21,11 +21,14 @@ export function EnvironmentSection(): JSX.Element {
   const { diagnosis, deepCheck, deepFailure, kernel } = environment;
   const faults =
     diagnosis?.findings.filter(each => each.severity !== 'info') ?? [];
+  const errors = faults.filter(each => each.severity === 'error').length;
   const detail = (
     <>
       {faults.length > 0 && (
-        <span className="gpuws-mod-alarm">
-          {trans._n('%1 problem', '%1 problems', faults.length)}
+        <span className={errors ? 'gpuws-mod-alarm' : ''}>
+          {errors
+            ? trans._n('%1 error', '%1 errors', errors)
+            : trans._n('%1 warning', '%1 warnings', faults.length)}
         </span>
       )}
       <IconButton

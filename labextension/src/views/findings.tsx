@@ -50,7 +50,7 @@ function Finding(props: { finding: IFinding; isOpen: boolean }): JSX.Element {
           <span className="gpuws-quiet">
             {shorten(evidence, workspace.home)}
           </span>
-          {fix && <span>{shorten(fix, workspace.home)}</span>}
+          {fix && <Fix text={shorten(fix, workspace.home)} />}
           {command && <Command command={command} />}
         </>
       ) : (
@@ -63,6 +63,19 @@ function Finding(props: { finding: IFinding; isOpen: boolean }): JSX.Element {
         </span>
       )}
     </div>
+  );
+}
+
+/** A browser would break the line between the two dashes of a flag. */
+function Fix({ text }: { text: string }): JSX.Element {
+  return (
+    <span>
+      {text.split(/(--\w{1,20})/).map((part, index) => (
+        <span key={index} className={index % 2 ? 'gpuws-flag' : undefined}>
+          {part}
+        </span>
+      ))}
+    </span>
   );
 }
 

@@ -9,6 +9,8 @@ import { usePanel } from './context';
 import { Button, Loaded, Notice, Section } from './parts';
 import { idleAction, idleNews, snooze } from './warnings';
 
+const LEAST_SAVING = 0.01;
+
 export function ServerSection(): JSX.Element {
   const { trans, workspace } = usePanel();
   const cost = workspace.allowance.value?.cost;
@@ -38,7 +40,7 @@ export function Saving(props: { bytes: number | null }): JSX.Element | null {
   const { trans, workspace } = usePanel();
   const { allowance } = workspace;
   const saving = allowance.monthlyCostOf(props.bytes ?? 0);
-  if (!saving || !allowance.value) {
+  if (!saving || saving < LEAST_SAVING || !allowance.value) {
     return null;
   }
   const amount = money(saving, allowance.value.cost.currency, trans);
