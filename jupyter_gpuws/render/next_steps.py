@@ -22,7 +22,7 @@ def after_unknown_id(program: str) -> Document:
 def after_trash(program: str) -> Document:
     return _hint(
         f"To put one back, give the id under its name: {program} trash restore ID",
-        f"To delete them all: {program} trash empty",
+        f"To empty the whole Trash: {program} trash empty",
     )
 
 
