@@ -130,8 +130,8 @@ def test_notebook_7(start_lab, home):
 
     lab.page.evaluate("window.jupyterapp.restored")
     lab.page.get_by_role("menuitem", name="View").click()
-    lab.page.get_by_text("Left Sidebar").click()
-    lab.page.get_by_text("Show GPU Workspace").click()
+    lab.page.get_by_text("Left Sidebar", exact=True).click()
+    lab.page.locator(".lm-Menu").get_by_text("Show GPU Workspace").click()
     lab.panel.get_by_role("button", name=re.compile("^Free")).click()
 
     expect(lab.panel).to_contain_text("Freed 1.0 MiB")
