@@ -25,6 +25,11 @@ def violations(lab):
     }
 
 
+def wait_for_focus(lab):
+    """Lab gives it to a dialog only once the browser is idle."""
+    expect(lab.dialog.locator(":focus")).to_have_count(1)
+
+
 @pytest.mark.parametrize("theme", ["Light", "Dark"])
 def test_axe_finds_nothing_serious_in_any_view(start_lab, scratch, home, theme):
     planting.pip_entry(home / ".cache/pip", size=MIB)
@@ -57,6 +62,7 @@ def test_axe_finds_nothing_serious_in_any_view(start_lab, scratch, home, theme):
         expect(lab.dialog.locator(".gpuws-dialog")).to_be_visible()
         expect(lab.dialog.locator(".gpuws-busy")).to_have_count(0)
         found |= violations(lab)
+        wait_for_focus(lab)
         lab.page.keyboard.press("Escape")
         expect(lab.dialog).to_have_count(0)
 
@@ -89,6 +95,7 @@ def test_caches_are_freed_and_a_file_deleted_by_keyboard_alone(start_lab, home):
         tab_to(lab, "Delete permanently")
     press("Enter")
     expect(lab.dialog).to_contain_text("old.ckpt")
+    wait_for_focus(lab)
     tab_to(lab, "Delete 1 file")
     press("Enter")
     expect(lab.panel).to_contain_text("Freed 2.0 MiB")
