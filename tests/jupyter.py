@@ -54,6 +54,7 @@ def jupyter(
     environment = dict(os.environ if environment is None else environment)
     environment["PATH"] = os.pathsep.join([str(Path(python).parent), environment["PATH"]])
     command = [*prefix, python, "-m", app, "--no-browser", "--allow-root", "--ip=127.0.0.1"]
+    environment["PYTHONFAULTHANDLER"] = "1"
     command += [f"--port={port}", f"--IdentityProvider.token={token}"]
     command += [f"--ServerApp.base_url={BASE_URL}", *(OFFLINE if app == "jupyterlab" else [])]
     with log.open("w") as output:
@@ -73,11 +74,23 @@ def jupyter(
         # `unshare --fork` ignores the signal, and waits for the server inside it.
         is_wrapped = "--fork" in prefix and process.poll() is None
         inside = psutil.Process(process.pid).children() if is_wrapped else []
-        next(iter(inside), process).send_signal(signal.SIGTERM)
+        jupyter_itself = next(iter(inside), process)
+        jupyter_itself.send_signal(signal.SIGTERM)
         try:
             process.wait(30)
+        except subprocess.TimeoutExpired:
+            jupyter_itself.send_signal(signal.SIGABRT)  # which prints every thread's stack
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+            _require_held_up_by_anyio(log.read_text().rpartition("Fatal Python error")[2])
         finally:
             process.kill()
+
+
+def _require_held_up_by_anyio(stacks: str) -> None:
+    """Its threads keep any Jupyter from exiting that is stopped in the middle of a request."""
+    is_exiting = "in _shutdown" in stacks and "anyio/" in stacks
+    assert is_exiting and "jupyter_gpuws/" not in stacks, f"Jupyter did not exit:\n{stacks[-4000:]}"
 
 
 def _wait_until_up(server: Server, log: Path) -> None:

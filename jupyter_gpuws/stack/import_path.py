@@ -51,6 +51,9 @@ def import_path(
     listed = variables["PYTHONPATH"].split(os.pathsep) if variables.get("PYTHONPATH") else []
     path = dict.fromkeys(os.path.normpath(os.path.join(working, entry)) for entry in listed)
     visited = set()
+    # From 3.15 on, the code in .pth files runs only once every site is on the path.
+    defers = tuple(map(int, layout.version.rstrip("t").split("."))) >= (3, 15)
+    sites = list(_sites(layout, user)) if with_sites else []
 
     def add(site: str) -> None:
         if site in visited or not os.path.isdir(site):
@@ -60,11 +63,11 @@ def import_path(
         for line in _pth_lines(site):
             if line.startswith(("import ", "import\t")):
                 for other in _ADDS_SITE.findall(line):
-                    add(os.path.normpath(other))
+                    (sites.append if defers else add)(os.path.normpath(other))
             elif os.path.exists(folder := os.path.normpath(os.path.join(site, line))):
                 path.setdefault(folder)
 
-    for site in _sites(layout, user) if with_sites else ():
+    for site in sites:
         add(site)
     return tuple(path)
 
