@@ -1,11 +1,6 @@
 // Explanations of errors, and the report.
 
-import {
-  Clipboard,
-  Dialog,
-  Notification,
-  showDialog
-} from '@jupyterlab/apputils';
+import { Clipboard, Dialog, Notification } from '@jupyterlab/apputils';
 import React, { ReactNode, useEffect, useState } from 'react';
 
 import { IDiagnosis } from '../api/types';
@@ -13,6 +8,7 @@ import { printable } from '../format';
 import { IFailure } from '../models/jupyter';
 import { messageOf } from '../models/reading';
 import { Context, IContext, usePanel } from './context';
+import { FormDialog } from './dialog';
 import { Findings } from './findings';
 import { Busy, Notice } from './parts';
 
@@ -27,7 +23,7 @@ async function show(
   title: string,
   body: ReactNode
 ): Promise<void> {
-  await showDialog({
+  await new FormDialog({
     title,
     body: (
       <Context.Provider value={context}>
@@ -36,7 +32,7 @@ async function show(
     ),
     buttons: [Dialog.okButton({ label: context.trans.__('Close') })],
     focusNodeSelector: 'textarea'
-  });
+  }).launch();
 }
 
 export function askForError(context: IContext): Promise<void> {

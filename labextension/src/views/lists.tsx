@@ -5,22 +5,10 @@ import { ReactWidget } from '@jupyterlab/ui-components';
 import React, { ReactNode, useState } from 'react';
 
 import { Context, IContext } from './context';
+import { FormDialog } from './dialog';
 
 /** Closes the dialog, and then does `next`. Lab shows only one dialog at a time. */
 export type Leave = (next: () => Promise<void>) => void;
-
-class ListDialog extends Dialog<unknown> {
-  /** A plain dialog takes Enter and the arrows for its own buttons. */
-  override handleEvent(event: Event): void {
-    const isOurs =
-      event instanceof KeyboardEvent &&
-      !['Escape', 'Tab'].includes(event.key) &&
-      (event.target as HTMLElement).closest('.gpuws-dialog');
-    if (!isOurs) {
-      super.handleEvent(event);
-    }
-  }
-}
 
 export async function showList(
   context: IContext,
@@ -32,7 +20,7 @@ export async function showList(
     afterwards = next;
     dialog.reject();
   };
-  const dialog = new ListDialog({
+  const dialog = new FormDialog({
     title,
     body: ReactWidget.create(
       <Context.Provider value={context}>
