@@ -70,6 +70,15 @@ def test_a_slurm_job_is_counted_down_and_warned_of_in_an_untouched_tab(start_lab
     lab.show_panel()
     expect(lab.section("Time and cost")).to_contain_text("1 GPU, numbered 2 on the node")
 
-    lab.page.clock.fast_forward(21 * 60_000)
+    # The server's clock does not turn with the page's, so a reply would set the count back.
+    lab.page.route("**/v1/allowance*", lambda route: route.abort())
+    warnings = lab.page.locator(".Toastify__toast", has_text="Slurm job 4711 ends at")
+    assert warnings.count() == 0
 
-    expect(lab.page.locator(".Toastify__toast", has_text="Slurm job 4711 ends at")).to_have_count(1)
+    def is_warned():
+        lab.page.clock.fast_forward(21 * 60_000)
+        lab.page.wait_for_timeout(500)
+        return warnings.count()
+
+    eventually(is_warned)
+    expect(warnings).to_have_count(1)
