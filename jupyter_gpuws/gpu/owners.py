@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from jupyter_gpuws.gpu import amd
 from jupyter_gpuws.gpu.holders import WSL_DEVICE, Holder
-from jupyter_gpuws.gpu.types import Gpu, GpuProcess
+from jupyter_gpuws.gpu.types import LESS_THAN_A_CONTEXT, Gpu, GpuProcess
 from jupyter_gpuws.host.kernel import Server
 from jupyter_gpuws.host.ownership import Tracer, launch_of
 from jupyter_gpuws.host.processes import read_entry
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 # The kernel gives the first pid namespace a fixed inode number, PROC_PID_INIT_INO.
 _INITIAL_PID_NAMESPACE = "pid:[4026531836]"
 _LONGEST_COMMAND = 300
-_LESS_THAN_A_CONTEXT = 64 * 2**20
 _MORE_THAN_THE_DRIVERS = 2**30
 
 
@@ -130,7 +129,7 @@ def _is_all_accounted_for(gpu: Gpu, processes: Sequence[GpuProcess]) -> bool:
     if gpu.memory_used_bytes is None or any(each.owner == "unattributed" for each in processes):
         return False
     held = sum(each.memory_bytes or 0 for each in processes)
-    return gpu.memory_used_bytes - held < _LESS_THAN_A_CONTEXT
+    return gpu.memory_used_bytes - held < LESS_THAN_A_CONTEXT
 
 
 def _with(gpu: Gpu, processes: Iterable[GpuProcess]) -> Gpu:

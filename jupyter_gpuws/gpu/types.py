@@ -7,6 +7,9 @@ from jupyter_gpuws.host.ownership import OwnerKind
 
 GpuState = Literal["ok", "no-driver", "no-device", "driver-mismatch", "unresponsive", "error"]
 
+# No process can compute on a GPU with less memory than this.
+LESS_THAN_A_CONTEXT = 64 * 2**20
+
 
 @dataclass(frozen=True)
 class GpuProcess:

@@ -2,12 +2,11 @@
 
 from typing import Literal
 
-from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuStatus
+from jupyter_gpuws.gpu.types import LESS_THAN_A_CONTEXT, Gpu, GpuProcess, GpuStatus
 
 GpuWork = Literal["busy", "idle", "unknown", "none"]
 
 _BUSY_FROM_PERCENT = 5  # a desktop that draws stays below it
-_LESS_THAN_A_CONTEXT = 64 * 2**20
 _NOT_THE_USERS_WORK = ("other-user", "unattributed", "server")
 
 
@@ -62,10 +61,10 @@ def _usable(status: GpuStatus) -> list[Gpu]:
 def _work_of_one(gpu: Gpu, memory_before: int | None) -> GpuWork:
     used = gpu.memory_used_bytes
     # Nothing can run without a context, and merely waking the driver can read as utilization.
-    if not gpu.processes and used is not None and used < _LESS_THAN_A_CONTEXT:
+    if not gpu.processes and used is not None and used < LESS_THAN_A_CONTEXT:
         return "idle"
     if gpu.utilization_percent is None:
         return "unknown"
     is_own_memory = used is not None and memory_before is not None and not gpu.unified_memory
-    has_grown = is_own_memory and (used or 0) - (memory_before or 0) >= _LESS_THAN_A_CONTEXT
+    has_grown = is_own_memory and (used or 0) - (memory_before or 0) >= LESS_THAN_A_CONTEXT
     return "busy" if has_grown or gpu.utilization_percent >= _BUSY_FROM_PERCENT else "idle"
