@@ -85,4 +85,6 @@ def test_notebook_7_opens_the_panel_too(disk, start_lab):
 
     lab = start_lab(app="notebook", path="tree")
 
-    expect(lab.panel.get_by_text(TITLES["bytes"])).to_be_visible()
+    notice = lab.panel.locator(".gpuws-disk-full")
+    expect(notice).to_be_visible()
+    expect(notice).to_contain_text(TITLES["bytes"])
