@@ -59,6 +59,10 @@ paths:
           schema: { type: string }
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/limit"
+        - name: outline
+          in: query
+          description: Accept an outline, if the folder's files take more than a moment to look up.
+          schema: { type: boolean, default: false }
       responses:
         "200":
           description: Its figures, and a page of its children, largest first
@@ -442,7 +446,8 @@ components:
       type: object
       required:
         [path, kind, bytes, apparent_bytes, hidden_bytes, files, complete, scanned_at, approximate,
-         walker, children, child_count, problems, problem_count, mounts, limit, root, scan]
+         walker, children, child_count, problems, problem_count, mounts, limit, root, scan,
+         outline]
       properties:
         path: { type: string }
         kind: { $ref: "#/components/schemas/Kind" }
@@ -461,6 +466,11 @@ components:
         mounts: { type: array, items: { type: string }, description: Where the scan stopped. }
         limit: { $ref: "#/components/schemas/DiskLimit" }
         root: { type: string, description: REST only. }
+        outline:
+          type: boolean
+          description: >-
+            REST only. If true, `children` and `child_count` cover only the subfolders and large
+            files that the scan counted. Ask again without `outline` for the rest.
         scan:
           description: REST only. The root's latest scan; null if the figures are from a kept one.
           oneOf: [{ $ref: "#/components/schemas/Job" }, { type: "null" }]

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import errno
 import os
+import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from operator import attrgetter
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from jupyter_gpuws.disk import tree as t
 from jupyter_gpuws.disk.crew import spread
 from jupyter_gpuws.disk.ground import mounts_in
 from jupyter_gpuws.disk.tree import Tree
 from jupyter_gpuws.disk.types import Kind
-from jupyter_gpuws.errors import NotFound, Refused
+from jupyter_gpuws.errors import NotFound, Refused, WorkspaceError
 from jupyter_gpuws.host.cursor import Cursor
 from jupyter_gpuws.host.paths import reason_of
 
@@ -53,6 +55,12 @@ class Contents:
         self.tree, self._threads = tree, threads
         self._mounts: set[str] = set()
         self._remembered: dict[str, tuple[int, float, list[Entry]]] = {}
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._is_abandoned = False
+
+    def abandon(self) -> None:
+        """Ends the lookups of every thread that is still reading a folder."""
+        self._is_abandoned = True
 
     @contextmanager
     def visit(self, parts: Sequence[str]) -> Iterator[tuple[Cursor, os.stat_result]]:
@@ -77,14 +85,16 @@ class Contents:
 
     def entries(self, folder: int | None, cursor: Cursor, *, paging: bool = False) -> list[Entry]:
         """While `paging`, the order stays as the first page had it, however old that is."""
-        path, stamp, now = cursor.path(), cursor.status.st_ctime_ns, time.monotonic()
-        then, read_at, entries = self._remembered.pop(path, (None, now, []))
-        if then != stamp or (now - read_at > _FRESH_SECONDS and not paging):
-            read_at, entries = now, self._read(folder, cursor)
-        if len(entries) >= _REMEMBERED_FROM:
-            self._remembered[path] = stamp, read_at, entries
-            if len(self._remembered) > _REMEMBERED_FOLDERS:
-                del self._remembered[next(iter(self._remembered))]
+        path, stamp = cursor.path(), cursor.status.st_ctime_ns
+        turn = self._turns.setdefault(path, threading.Lock())
+        with turn:  # two pages of one folder share one reading
+            then, read_at, entries = self._remembered.pop(path, (None, 0.0, []))
+            if then != stamp or (time.monotonic() - read_at > _FRESH_SECONDS and not paging):
+                entries, read_at = self._read(folder, cursor), time.monotonic()
+            if len(entries) >= _REMEMBERED_FROM:
+                self._remembered[path] = stamp, read_at, entries
+                for oldest in list(self._remembered)[:-_REMEMBERED_FOLDERS]:
+                    self._remembered.pop(oldest, None)
         return entries
 
     def _look_at(self, cursor: Cursor, name: str) -> os.stat_result:
@@ -108,15 +118,14 @@ class Contents:
                     continue
                 row = subfolders.get(found.name)
                 if row and not tree.flags[row] & t.UNREAD and found.is_dir(follow_symlinks=False):
-                    entries.append(
-                        Entry(-tree.bytes[row], found.name, "directory", tree.files[row], row=row)
-                    )
+                    entries.append(entry_of(tree, row))
                 else:
                     names.append(found.name)
         linked: list[tuple[int, Entry]] = []
         look_up = partial(_look_up, cursor.descriptor, cursor.status.st_dev, linked)
-        for _ in spread(look_up, names, entries, 1, self._threads):
-            pass
+        with closing(spread(look_up, names, entries, 1, self._threads)) as steps:
+            if any(self._is_abandoned for _ in steps):
+                raise WorkspaceError("The listing was abandoned.")
         entries += self._count_once(folder, linked)
         entries.sort(key=attrgetter("name"))  # two plain sorts take a third of one by tuples
         entries.sort(key=attrgetter("rank"))
@@ -139,6 +148,13 @@ class Contents:
             else:
                 seen.add(inode)
                 yield entry
+
+
+def entry_of(tree: Tree, row: int) -> Entry:
+    """A folder or a large file, as the scan saw it."""
+    if tree.kind(row) == t.LARGE_FILE:
+        return Entry(-tree.bytes[row], tree.name(row), "file", 1)
+    return Entry(-tree.bytes[row], tree.name(row), "directory", tree.files[row], row=row)
 
 
 def kind_of(status: os.stat_result) -> Kind:

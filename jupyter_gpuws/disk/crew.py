@@ -3,7 +3,7 @@
 import resource
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -99,7 +99,7 @@ def spread(
     results: list[R],
     cores: int,
     most: int | None,
-) -> Iterator[None]:
+) -> Generator[None, None, None]:
     """Adds what `function` gives for each part of `items` to `results`, in any order."""
     lock = threading.Lock()
     taken, done, chunk = 0, 0, _FIRST_CHUNK

@@ -6,13 +6,15 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from jupyter_gpuws.disk.contents import Contents
 from jupyter_gpuws.disk.kept import keep, kept_times, kept_tree
-from jupyter_gpuws.disk.listing import Page, list_path
+from jupyter_gpuws.disk.listing import Page, list_path, outline_of
 from jupyter_gpuws.disk.lists import lists_of
 from jupyter_gpuws.disk.mapping import map_path
+from jupyter_gpuws.disk.pending import Pending
 from jupyter_gpuws.disk.summaries import summary_before
 from jupyter_gpuws.disk.survey import Steps, Survey
 from jupyter_gpuws.disk.totals import Totals
@@ -25,6 +27,11 @@ from jupyter_gpuws.host.launching import give_way
 Places = list[Sequence[str]]
 
 _M_MMAP_THRESHOLD = -3
+
+
+class Listing(NamedTuple):
+    usage: DiskUsage
+    is_outline: bool
 
 
 class _Pass(NamedTuple):
@@ -42,6 +49,7 @@ class Index:
     def __init__(self, path: str, threads: int | None = None) -> None:
         self._path, self._threads = path, threads
         self._shown = Contents(Tree.unread(Facts(path, time.time(), 0, "")), threads)
+        self._pending = Pending()
         self._scan: _Pass | None = None
         self._update: _Pass | None = None
         self._changed: Places = []  # since the shown tree was counted
@@ -58,7 +66,7 @@ class Index:
         _give_memory_back()
         has_scan = self.has_scan()
         if not has_scan:
-            self._shown = Contents(Tree.unread(Facts(self._path, time.time(), 0, "")), None)
+            self._replace(Tree.unread(Facts(self._path, time.time(), 0, "")))
         survey = Survey(self._path, self._threads)
         steps = survey.refresh(self._shown.tree if quick and has_scan else None)
         self._scan, self._missed = _Pass(survey, steps), []
@@ -96,9 +104,13 @@ class Index:
             return None
         return self._shown.tree.bytes[row], self._shown.tree.files[row]
 
-    def list(self, parts: Sequence[str], page: Page) -> DiskUsage:
-        usage = list_path(self._contents(), parts, page)
-        return replace(usage, complete=usage.complete and not self.is_busy())
+    def list(self, parts: Sequence[str], page: Page, or_outline: bool = False) -> Listing | None:
+        """None while the folder's files are being looked up."""
+        contents = self._contents()
+        whole = self._pending.collect((*parts, page), partial(list_path, contents, parts, page))
+        if not (usage := whole or (or_outline and outline_of(contents.tree, parts, page))):
+            return None
+        return Listing(replace(usage, complete=usage.complete and not self.is_busy()), not whole)
 
     def lists(self, parts: Sequence[str], top: int, days: float) -> DiskLists:
         contents = self._contents()
@@ -135,14 +147,19 @@ class Index:
     def _contents(self) -> Contents:
         if not self.has_scan() and self._scan:
             so_far = self._scan.survey.so_far()
-            partial = Tree(so_far.facts._replace(complete=False), so_far.tables)
-            self._shown = Contents(partial, self._threads)
+            unfinished = Tree(so_far.facts._replace(complete=False), so_far.tables)
+            self._shown = Contents(unfinished, self._threads)
         return self._shown
+
+    def _replace(self, tree: Tree) -> None:
+        """Listings of the last tree may hold what has since been deleted."""
+        self._shown.abandon()
+        self._shown, self._pending = Contents(tree, self._threads), Pending()
 
     def _show(self, tree: Tree) -> None:
         """It is kept on a thread, so that a slow home holds up no answer."""
         earlier, before = self._shown.tree, self._keeping
-        self._shown = Contents(tree, self._threads)
+        self._replace(tree)
 
         def keep_in_turn() -> None:
             if before:
@@ -165,7 +182,7 @@ class Index:
         if times == ours or not (kept := kept_tree(self._path)):
             return
         if not facts.complete or (kept.facts.scanned_at, kept.facts.changed_at) > ours:
-            self._shown = Contents(kept, self._threads)
+            self._replace(kept)
 
 
 def _give_memory_back() -> None:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from stat import S_ISDIR
 
-from jupyter_gpuws.disk.contents import Contents, Unreadable, kind_of
+from jupyter_gpuws.disk.contents import Contents, Entry, Unreadable, entry_of, kind_of
 from jupyter_gpuws.disk.notes import note_for
-from jupyter_gpuws.disk.tree import BLOCK_BYTES, Facts, Tree
+from jupyter_gpuws.disk.tree import BLOCK_BYTES, LARGE_FILE, UNREAD, Facts, Tree
 from jupyter_gpuws.disk.types import DiskEntry, DiskLimit, DiskUsage
 from jupyter_gpuws.host.cursor import Cursor
 from jupyter_gpuws.host.paths import home_folder, is_within
@@ -25,6 +25,9 @@ class Page:
     limit: int | None = None
     depth: int = 1
 
+    def of(self, entries: list[Entry]) -> list[Entry]:
+        return entries[self.offset : None if self.limit is None else self.offset + self.limit]
+
 
 def list_path(contents: Contents, parts: Sequence[str], page: Page) -> DiskUsage:
     folder = contents.tree.find(parts)
@@ -39,6 +42,18 @@ def list_path(contents: Contents, parts: Sequence[str], page: Page) -> DiskUsage
             return usage
         raise
     return replace(usage, children=children, child_count=count)
+
+
+def outline_of(tree: Tree, parts: Sequence[str], page: Page) -> DiskUsage | None:
+    """Only the subfolders and large files that the scan has counted. It touches no disk."""
+    if (folder := tree.find(parts)) is None:
+        return None
+    usage = _totals(tree, parts, folder)
+    rows = [row for row in tree.children(folder) if tree.kind(row) <= LARGE_FILE]
+    entries = sorted(entry_of(tree, row) for row in rows if not tree.flags[row] & UNREAD)
+    home = home_folder()
+    children = tuple(_shown(tree, usage.path, entry, home) for entry in page.of(entries))
+    return replace(usage, children=children, child_count=len(entries))
 
 
 def usage_of_file(path: str, status: os.stat_result, scanned_at: float) -> DiskUsage:
@@ -86,19 +101,20 @@ def _children(
     contents: Contents, folder: int | None, cursor: Cursor, page: Page
 ) -> tuple[tuple[DiskEntry, ...], int]:
     entries = contents.entries(folder, cursor, paging=page.offset > 0)
-    end = None if page.limit is None else page.offset + page.limit
-    home = home_folder()
-    shown = []
-    for entry in entries[page.offset : end]:
-        name, note, children, count = entry.name, entry.note, None, None
-        if entry.row:
-            note = note_for(cursor.path(name), contents.tree, entry.row, home)
-            if page.depth > 1:
-                with suppress(OSError), cursor.inside([name]):  # the walk has reported it
-                    below = Page(limit=page.limit, depth=page.depth - 1)
-                    children, count = _children(contents, entry.row, cursor, below)
-        hidden = name[0] == "."
-        shown.append(
-            DiskEntry(name, entry.kind, hidden, entry.bytes, entry.files, note, count, children)
-        )
+    path, home, shown = cursor.path(), home_folder(), []
+    for entry in page.of(entries):
+        child = _shown(contents.tree, path, entry, home)
+        if entry.row and page.depth > 1:
+            with suppress(OSError), cursor.inside([entry.name]):  # the walk has reported it
+                below = Page(limit=page.limit, depth=page.depth - 1)
+                children, count = _children(contents, entry.row, cursor, below)
+                child = replace(child, children=children, child_count=count)
+        shown.append(child)
     return tuple(shown), len(entries)
+
+
+def _shown(tree: Tree, parent: str, entry: Entry, home: str) -> DiskEntry:
+    name, note = entry.name, entry.note
+    if entry.row:
+        note = note_for(os.path.join(parent, name), tree, entry.row, home)
+    return DiskEntry(name, entry.kind, name[0] == ".", entry.bytes, entry.files, note)

@@ -3,15 +3,17 @@
 The tree stays in the child: only a page at a time crosses over.
 """
 
+import os
 import threading
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar, cast
 
-from jupyter_gpuws.disk.index import Index, serve_index
+from jupyter_gpuws.disk.index import Index, Listing, serve_index
 from jupyter_gpuws.disk.listing import Page
 from jupyter_gpuws.disk.totals import Totals
-from jupyter_gpuws.disk.types import DiskLists, DiskUsage, MapNode, ScanProgress
+from jupyter_gpuws.disk.types import DiskLists, MapNode, ScanProgress
 from jupyter_gpuws.errors import Unresponsive
 from jupyter_gpuws.host.child import Child
 
@@ -19,6 +21,7 @@ T = TypeVar("T")
 
 _LISTING_SECONDS = 60.0
 _ANSWER_SECONDS = 2.0
+_LONGEST_PAUSE_SECONDS = 0.05
 
 
 class Scanner:
@@ -52,8 +55,16 @@ class Scanner:
     def totals(self, parts: Sequence[str]) -> Totals | None:
         return self._ask(partial(Index.totals, parts=parts), _ANSWER_SECONDS)
 
-    def list(self, parts: Sequence[str], page: Page) -> DiskUsage:
-        return self._ask(partial(Index.list, parts=parts, page=page), _LISTING_SECONDS)
+    def list(self, parts: Sequence[str], page: Page, or_outline: bool) -> Listing:
+        """Between its questions, the child is free for those of other threads."""
+        question = partial(Index.list, parts=parts, page=page, or_outline=or_outline)
+        started = time.monotonic()
+        while not (listing := self._ask(question, _LISTING_SECONDS)):
+            if (waited := time.monotonic() - started) > _LISTING_SECONDS:
+                path = os.path.join(self.root, *parts)
+                raise Unresponsive(f"{path} is slow to list. It goes on; try again in a while.")
+            time.sleep(min(waited / 4, _LONGEST_PAUSE_SECONDS))
+        return listing
 
     def lists(self, parts: Sequence[str], top: int, days: float) -> DiskLists:
         return self._ask(partial(Index.lists, parts=parts, top=top, days=days), _LISTING_SECONDS)

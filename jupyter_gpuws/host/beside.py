@@ -21,6 +21,10 @@ class Beside(Generic[T]):
         except RuntimeError:  # the user's limit on processes
             self._run(function)
 
+    @property
+    def has_ended(self) -> bool:
+        return self._ended.is_set()
+
     def result(self) -> T:
         """`otherwise`, if the call has not ended `seconds` after it began."""
         self._ended.wait(max(self._give_up_at - time.monotonic(), 0))

@@ -92,6 +92,11 @@ class Handler(APIHandler):
             raise errors.BadRequest(f"{name} must be a whole number from 0 to {largest}.")
         return int(text)
 
+    def flag_argument(self, name: str) -> bool:
+        if (text := self.get_query_argument(name, "false")) not in ("true", "false"):
+            raise errors.BadRequest(f"{name} must be true or false.")
+        return text == "true"
+
     def days_argument(self, name: str) -> float | None:
         text = self.get_query_argument(name, None)
         if text is not None and not re.fullmatch(r"[0-9]{1,5}(\.[0-9]{1,20})?", text):

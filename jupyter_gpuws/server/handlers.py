@@ -23,7 +23,8 @@ class DiskHandler(Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.reply(await self.service.disk(self.path_argument(), *self.page_arguments()))
+        path, or_outline = self.path_argument(), self.flag_argument("outline")
+        self.reply(await self.service.disk(path, *self.page_arguments(), or_outline))
 
 
 class DiskListsHandler(Handler):

@@ -9,10 +9,11 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+from jupyter_gpuws.disk.index import Listing
 from jupyter_gpuws.disk.listing import Page
 from jupyter_gpuws.disk.scanner import Scanner
 from jupyter_gpuws.disk.totals import Totals
-from jupyter_gpuws.disk.types import DiskLists, DiskUsage, MapNode, ScanProgress
+from jupyter_gpuws.disk.types import DiskLists, MapNode, ScanProgress
 from jupyter_gpuws.errors import Unresponsive, WorkspaceError
 from jupyter_gpuws.host.paths import is_within, parts_below
 from jupyter_gpuws.render.data import fields_of
@@ -36,14 +37,14 @@ class Scans:
         self._jobs = jobs
         self._scans = {root: _RootScan(root, jobs, threads) for root in roots}
 
-    async def list(self, path: str, offset: int, limit: int) -> dict[str, object]:
+    async def list(self, path: str, page: Page, or_outline: bool) -> dict[str, object]:
         root, parts = locate(path, self.roots)
         scan = self._scans[root]
         running = scan.job.describe() if scan.job and scan.is_running else None
-        usage = await scan.list(parts, Page(offset, limit))
+        usage, is_outline = await scan.list(parts, page, or_outline)
         # Figures from before a scan's end must not come with the word that it has ended.
         job = running or (scan.job and scan.job.describe())
-        return fields_of(usage) | {"root": root, "scan": job}
+        return fields_of(usage) | {"root": root, "scan": job, "outline": is_outline}
 
     async def lists(self, path: str, top: int, days: float) -> DiskLists:
         root, parts = locate(path, self.roots)
@@ -87,7 +88,7 @@ class _RootScan:
         self._began = asyncio.Event()
         self._began.set()
         self._last_seconds = float("inf")
-        self._listings: dict[object, SharedReading[DiskUsage]] = {}
+        self._listings: dict[object, SharedReading[Listing]] = {}
         self.job: Job | None = None
 
     @property
@@ -105,13 +106,15 @@ class _RootScan:
             self.job = self._jobs.start(partial(self._scan, quick))
         return self.job
 
-    async def list(self, parts: tuple[str, ...], page: Page) -> DiskUsage:
+    async def list(self, parts: tuple[str, ...], page: Page, or_outline: bool) -> Listing:
         """Every tab polls a running scan, and the child answers one question between two steps."""
-        ask = partial(self.ask, lambda scanner: scanner.list(parts, page))
+        ask = partial(self.ask, lambda scanner: scanner.list(parts, page, or_outline))
         if not self.is_running:
             return await ask()
         self._listings = {key: each for key, each in self._listings.items() if each.is_current}
-        shared = self._listings.setdefault((parts, page), SharedReading(ask, _SHARED_SECONDS))
+        shared = self._listings.setdefault(
+            (parts, page, or_outline), SharedReading(ask, _SHARED_SECONDS)
+        )
         return await shared.get()
 
     async def ask(self, question: Callable[[Scanner], T]) -> T:

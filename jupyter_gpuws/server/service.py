@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from jupyter_server.serverapp import ServerApp
 
 from jupyter_gpuws import __version__
+from jupyter_gpuws.disk.listing import Page
 from jupyter_gpuws.disk.totals import kept_totals
 from jupyter_gpuws.disk.types import DiskLimit
 from jupyter_gpuws.host.paths import home_folder
@@ -97,10 +98,10 @@ class Service:
 
         return Doctor(self.server, self.gpus, self.limit, self.jobs)
 
-    async def disk(self, path: str, offset: int, limit: int) -> dict[str, object]:
+    async def disk(self, path: str, offset: int, limit: int, or_outline: bool) -> dict[str, object]:
         root, _ = locate(path, self.scans.roots)
         page, room = await asyncio.gather(
-            self.scans.list(path, offset, limit), self.limits.recent(root)
+            self.scans.list(path, Page(offset, limit), or_outline), self.limits.recent(root)
         )
         return page | {"limit": room}
 

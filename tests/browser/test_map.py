@@ -81,6 +81,25 @@ def test_a_huge_folder_is_scrolled_with_few_rows_and_few_requests(start_lab, hom
     assert contents.get_by_role("listitem").count() < 100 and len(asked) < 40
 
 
+def test_a_huge_folder_shows_what_the_scan_knows_while_it_is_listed(start_lab, home):
+    write(home / "images/labels.csv", MIB)
+    for number in range(20_000):
+        (home / "images" / f"{number:05}.png").touch()
+    lab = start_lab()
+    lab.show_panel()
+    expect(lab.panel).to_contain_text("scanned just now")
+    rest = re.compile(r"v1/disk\?path=.*images&offset=")
+    lab.page.route(rest, lambda route: None)
+
+    lab.row("images").click()
+
+    expect(lab.row("labels.csv")).to_be_visible()
+    expect(lab.panel).to_contain_text("Listing smaller files")
+    lab.page.unroute(rest)  # which lets the held request go on
+    expect(lab.panel.get_by_role("button", name="19,995 more")).to_be_visible()
+    expect(lab.panel).not_to_contain_text("Listing smaller files")
+
+
 def test_a_folder_with_nothing_to_draw_says_why(start_lab, home):
     long_name = "empty" * 40
     (home / long_name).mkdir()

@@ -9,7 +9,7 @@ from jupyter_gpuws.disk import survey
 from jupyter_gpuws.disk.index import Index
 from jupyter_gpuws.disk.listing import Page
 from tests.files import KIB, du, write
-from tests.running import gpuws_json
+from tests.running import eventually, gpuws_json
 
 
 class OneStepAtATime:
@@ -35,17 +35,21 @@ def index(home, walker, monkeypatch):
     index.finish_keeping()
 
 
+def listed(index, *parts):
+    return eventually(lambda: index.list(parts, Page())).usage
+
+
 def finish(index):
     while index.is_busy():
         index.work()
     index.finish_keeping()
-    return index.list((), Page())
+    return listed(index)
 
 
 def test_partial_figures_grow_and_say_what_is_unknown(index, home):
     index.work()
     index.work()
-    partial = index.list((), Page())
+    partial = listed(index)
 
     assert not partial.complete and 64 * KIB < partial.bytes < du(home)
     assert [child.bytes for child in partial.children].count(None) == 3
@@ -67,11 +71,11 @@ def test_a_rescan_shows_the_last_figures_and_stopping_it_keeps_them(index, home)
     index.start_scan()
     index.work()
 
-    during = index.list((), Page())
+    during = listed(index)
     index.stop_scan()
 
     assert (during.bytes, during.complete) == (before, False)
-    assert index.list((), Page()).complete
+    assert listed(index).complete
 
 
 @pytest.mark.parametrize("steps_before", [3, 100])
@@ -92,7 +96,7 @@ def test_it_takes_up_a_later_scan_that_another_process_kept(index, home):
 
     later = gpuws_json("disk")
 
-    shown = index.list((), Page())
+    shown = listed(index)
     assert (shown.bytes, shown.scanned_at) == (du(home), later["scanned_at"])
 
 

@@ -46,6 +46,21 @@ async def test_drilling_down_in_pages(api, home):
     assert (file["kind"], file["bytes"]) == ("file", du(home / "data/3.bin"))
 
 
+async def test_an_outline_is_given_only_to_those_who_accept_one(api, home):
+    write(home / "images/labels.csv", MIB)
+    for number in range(20_000):
+        (home / "images" / f"{number}.png").touch()
+    await api.get("disk")
+
+    first = await api.get("disk", path="images", outline="true")
+    second = await api.get("disk", path="images")
+
+    assert (first["outline"], first["child_count"], first["files"]) == (True, 1, 20_001)
+    assert (second["outline"], second["child_count"]) == (False, 20_001)
+    assert first["children"] == second["children"][:1]
+    assert (await api.ask("GET", "disk", outline="yes"))[0] == 400
+
+
 @pytest.mark.parametrize("name", [os.fsdecode(b"caf\xe9"), " spaces ", "a+b&c=%41#", "tab\t\x01"])
 async def test_a_name_survives_the_round_trip(api, home, name):
     write(home / name / "inside", MIB)

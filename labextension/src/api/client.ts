@@ -57,6 +57,12 @@ export class Client {
     return this.request('GET', `disk?${query}`);
   }
 
+  /** At once: if the folder's files take a while to look up, only what the scan knows of it. */
+  diskOutline(path: string, limit: number): Promise<IDisk> {
+    const query = `path=${encodePath(path)}&limit=${limit}&outline=true`;
+    return this.request('GET', `disk?${query}`);
+  }
+
   diskMap(path: string): Promise<IMapNode> {
     return this.request('GET', `disk-map?path=${encodePath(path)}`);
   }

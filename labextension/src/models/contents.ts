@@ -1,5 +1,6 @@
 import { Client } from '../api/client';
 import { IDisk, IDiskEntry } from '../api/types';
+import { Listing } from './listing';
 import { Reading } from './reading';
 
 const PAGE = 200;
@@ -7,7 +8,7 @@ const PAGE = 200;
 /** A folder of any size, of which only the pages around what is shown are held. */
 export class Contents {
   /** It is always held, because it says how many entries there are. */
-  readonly first: Reading<IDisk>;
+  readonly first: Listing;
   private readonly pages = new Map<number, Reading<IDisk>>();
   private wanted: number[] = [];
   private isFetching = false;
@@ -17,7 +18,11 @@ export class Contents {
     private readonly path: string,
     private readonly onChange: () => void
   ) {
-    this.first = this.page(0);
+    this.first = new Listing(
+      () => client.diskOutline(path, PAGE),
+      () => client.disk(path, 0, PAGE),
+      onChange
+    );
   }
 
   get error(): string | null {

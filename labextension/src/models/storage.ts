@@ -1,6 +1,7 @@
 import { Client } from '../api/client';
-import { IDisk, IMapNode } from '../api/types';
+import { IMapNode } from '../api/types';
 import { isWithin, parentOf } from '../format';
+import { Listing } from './listing';
 import { Place } from './place';
 import { messageOf, Reading } from './reading';
 
@@ -11,11 +12,11 @@ const LARGEST_PAGE = 1000;
 const QUICK_FROM_FILES = 100_000;
 
 /** An open folder of the tree. */
-export class Folder extends Reading<IDisk> {
+export class Folder extends Listing {
   private rows = FIRST_ROWS;
 
   constructor(client: Client, path: string, onChange: () => void) {
-    super(async () => {
+    const whole = async () => {
       const page = (offset: number) =>
         client.disk(path, offset, Math.min(this.rows - offset, LARGEST_PAGE));
       const disk = await page(0);
@@ -24,7 +25,8 @@ export class Folder extends Reading<IDisk> {
         disk.children.push(...(await page(at)).children);
       }
       return disk;
-    }, onChange);
+    };
+    super(() => client.diskOutline(path, FIRST_ROWS), whole, onChange);
   }
 
   showMore(): Promise<void> {
@@ -37,7 +39,7 @@ export class Folder extends Reading<IDisk> {
 export class Storage {
   readonly top: Folder;
   /** The root's map, by which the bar is divided. */
-  readonly outline: Reading<IMapNode>;
+  readonly map: Reading<IMapNode>;
   /** Null until the map is opened. */
   place: Place | null = null;
   private readonly open = new Map<string, Folder>();
@@ -48,7 +50,7 @@ export class Storage {
     private readonly onChange: () => void
   ) {
     this.top = new Folder(client, root, onChange);
-    this.outline = new Reading(() => client.diskMap(root), onChange);
+    this.map = new Reading(() => client.diskMap(root), onChange);
   }
 
   get isScanning(): boolean {
@@ -96,7 +98,7 @@ export class Storage {
     await this.top.refresh();
     await Promise.all([
       ...[...this.open.values()].map(folder => folder.refresh()),
-      !this.isCounting && this.outline.refresh(),
+      !this.isCounting && this.map.refresh(),
       this.refreshPlace()
     ]);
   }

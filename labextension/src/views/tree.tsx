@@ -5,7 +5,7 @@ import { count, joinPath, printable, size } from '../format';
 import { Folder, Storage } from '../models/storage';
 import { Actions } from './actions';
 import { usePanel } from './context';
-import { Button, Caret, Loaded } from './parts';
+import { Busy, Button, Caret, Loaded } from './parts';
 
 // Deeper rows are not indented further, so that their names stay readable.
 const INDENTED_LEVELS = 6;
@@ -44,7 +44,12 @@ export function Tree(props: ILevel & { folder: Folder }): JSX.Element | null {
           path={joinPath(disk.path, entry.name)}
         />
       ))}
-      {(more > 0 || !disk.child_count) && (
+      {props.folder.isFillingIn && (
+        <li className="gpuws-tree-end" style={indent(props.depth)}>
+          <Busy>{trans.__('Listing smaller files…')}</Busy>
+        </li>
+      )}
+      {!disk.outline && (more > 0 || !disk.child_count) && (
         <li className="gpuws-tree-end" style={indent(props.depth)}>
           {more > 0 ? (
             <Button kind="link" onClick={showMore}>

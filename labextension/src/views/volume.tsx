@@ -42,12 +42,12 @@ function Shares(props: { disk: IDisk; limit: IDiskLimit }): JSX.Element {
   const { trans, workspace } = usePanel();
   const { disk } = props;
   const { storage, cleanup } = workspace;
-  const outline = storage?.outline.value;
+  const map = storage?.map.value;
   const caches = cleanup.caches.value;
   const totals = useMemo(() => {
     const kinds = new Kinds(caches?.items ?? [], disk.path);
-    return outline && bytesByKind(kinds.sort(outline, disk.path));
-  }, [outline, caches, disk.path]);
+    return map && bytesByKind(kinds.sort(map, disk.path));
+  }, [map, caches, disk.path]);
   const here = disk.bytes ?? 0;
   const { used_bytes: used, free_bytes: free, source } = props.limit;
   const usable = (used ?? 0) + (free ?? 0);

@@ -70,12 +70,17 @@ function FolderContents({ place, kindOf, onZoom }: IProps): JSX.Element {
   };
   return (
     <Loaded reading={contents.first} waiting={trans.__('Listing…')}>
-      {({ child_count: length }) => (
+      {({ child_count: length, outline }) => (
         <>
           {contents.error && <Notice tone="error">{contents.error}</Notice>}
-          <Remark>
-            {trans._n('%2 entry', '%2 entries', length, count(length))}
-          </Remark>
+          {!outline && (
+            <Remark>
+              {trans._n('%2 entry', '%2 entries', length, count(length))}
+            </Remark>
+          )}
+          {contents.first.isFillingIn && (
+            <Remark>{trans.__('Listing smaller files…')}</Remark>
+          )}
           <Scroller
             label={trans.__('Contents')}
             length={length}
