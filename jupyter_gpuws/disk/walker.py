@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import errno
 import os
+import struct
 import sys
 import threading
 from array import array
@@ -26,13 +27,15 @@ _BATCH = 32
 _KEPT_PROBLEMS = 10_000
 # The floor doubles after so many, which bounds the rows that large files take.
 _FILES_PER_FLOOR = 4096
-_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 _TYPE, _DIRECTORY = 0o170000, 0o040000
 _IS_MOUNT = -1
+_PACK = struct.Struct("9q8xq24x").pack  # a row, without the columns that start at 0
 _ENCODING = sys.getfilesystemencoding()
 
-_Found = list[tuple[str, int, os.stat_result | None]]  # with the inode that the listing gave
+_Found = list[tuple[str, int, os.stat_result]]  # with the inode that the listing gave
 _Failed = list[tuple[str, int]]
+# Also the inodes of files that are counted already, and whether the folder is an environment.
+_Batch = tuple[_Found, _Failed, list[int], bool]
 
 
 class _Reading:
@@ -83,9 +86,9 @@ class PythonWalker:
                 if not (reading := self._take(own)):
                     break
                 self._busy += 1
-            found, failed = self._read(reading)
+            batch = self._read(reading)
             with self._lock:
-                self._count(reading, found, failed)
+                self._count(reading, batch)
                 self._busy -= 1
                 reading.users -= 1
                 own = reading if reading in self._offers else None
@@ -167,13 +170,13 @@ class PythonWalker:
         reading.entries = os.scandir(reading.descriptor)
         return 0
 
-    def _read(self, reading: _Reading) -> tuple[_Found, _Failed]:
+    def _read(self, reading: _Reading) -> _Batch:
         """The folder's own failure has no name."""
         batch: list[os.DirEntry[str]] = []
         failed: _Failed = []
         try:
             if reading.descriptor < 0 and (code := self._open(reading)):
-                return [], [("", code)]
+                return [], [("", code)], [], False
             batch.extend(islice(reading.entries, _BATCH))
         except OSError as error:
             failed.append(("", error.errno or errno.EIO))
@@ -187,6 +190,7 @@ class PythonWalker:
             failed += [(entry.name, _IS_MOUNT) for entry in mounts]
             batch = [entry for entry in batch if entry not in mounts]
         found: _Found = []
+        elsewhere, is_environment = [], False
         counted = self._seen if self._trust > 0 else ()
         # Not the entry's own `stat`: on Python 3.10, that holds up every other thread.
         lstat, descriptor = os.lstat, reading.descriptor
@@ -194,26 +198,27 @@ class PythonWalker:
             name = entry.name
             try:
                 if (inode := entry.inode()) in counted and entry.is_file(follow_symlinks=False):
-                    found.append((name, inode, None))
+                    elsewhere.append(inode)
                 else:
                     found.append((name, inode, lstat(name, dir_fd=descriptor)))
             except OSError as error:
                 failed.append((name, error.errno or errno.EIO))
-        return found, failed
+                continue
+            if name == "pyvenv.cfg" or name == "conda-meta":
+                is_environment = True
+        return found, failed, elsewhere, is_environment
 
-    def _count(self, reading: _Reading, found: _Found, failed: _Failed) -> None:
+    def _count(self, reading: _Reading, batch: _Batch) -> None:
+        found, failed, elsewhere, is_environment = batch
+        self._entries += len(found) + len(elsewhere) + 1
         folder, cells, seen, device = reading.row, self._cells, self._seen, self._device
         at = folder * WIDTH
         cells[at + t.FLAGS] &= ~t.UNREAD
         blocks = apparent = hidden = files = 0
-        floor = self._floor // BLOCK_BYTES
-        elsewhere = []
+        floor, links, link = self._floor // BLOCK_BYTES, self._links, cells[at + t.LINK]
+        if is_environment:
+            cells[at + t.FLAGS] |= t.ENVIRONMENT
         for name, listed, status in found:
-            if name in _ENVIRONMENT_MARKS:
-                cells[at + t.FLAGS] |= t.ENVIRONMENT
-            if status is None:
-                elsewhere.append(listed)
-                continue
             if status.st_dev != device:
                 self._trust = -1
                 self._add_row(folder, name, t.MOUNT)
@@ -230,8 +235,9 @@ class PythonWalker:
                     elsewhere.append(inode)
                     continue
                 seen.add(inode)
-                self._links.extend((inode, cells[at + t.LINK]))
-                cells[at + t.LINK] = len(self._links) // 2 - 1
+                links.append(inode)
+                links.append(link)
+                link = len(links) // 2 - 1
             files += 1
             apparent += status.st_size
             if size := status.st_blocks:
@@ -240,6 +246,7 @@ class PythonWalker:
                     hidden += size
                 if size >= floor:
                     self._add_large_file(folder, name, status)
+        cells[at + t.LINK] = link
         if elsewhere:
             if cells[at + t.HIGHEST]:
                 elsewhere += cells[at + t.LOWEST], cells[at + t.HIGHEST]
@@ -255,7 +262,6 @@ class PythonWalker:
                 cells[at + t.BYTES] += size
                 cells[at + t.APPARENT] = t.wrapped(cells[at + t.APPARENT] + apparent)
                 cells[at + t.HIDDEN] += hidden
-        self._entries += len(found) + 1
         self._bytes += size
         self._files += files
 
@@ -308,8 +314,10 @@ class PythonWalker:
         row, sibling = len(cells) // WIDTH, cells[first_child]
         if name[:1] == ".":
             flags |= t.DOTTED
-        place = [parent, len(self._names), 0, sibling]
-        cells.fromlist([*place, flags, inode, stamp, size, apparent, 0, files, 0, 0, 0])
+        start = len(self._names)
+        cells.frombytes(
+            _PACK(parent, start, 0, sibling, flags, inode, stamp, size, apparent, files)
+        )
         self._names += name.encode(_ENCODING, "surrogateescape") + b"\0"
         cells[first_child] = row
         return row
