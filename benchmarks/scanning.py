@@ -49,7 +49,7 @@ def a_warm_disk(scratch: Path) -> Iterator[Comparison | Figure]:
     _require_peers()
     with _as_roots(scratch, tree := homes.home(scratch)):
         commands = _PEERS | _OURS
-        medians = interleaved(11, *(command(*words, tree) for words in commands.values()))
+        medians = interleaved(21, *(command(*words, tree) for words in commands.values()))
         times = dict(zip(commands, medians, strict=True))
         fastest = min(_PEERS, key=times.__getitem__)
         for peer in _PEERS:
@@ -99,12 +99,7 @@ def a_restarted_server(scratch: Path) -> Iterator[Figure]:
             # The slowest of all is the one during which Jupyter collects its garbage.
             title = f"Drill-down, p99 of {len(steps)} (slowest {max(steps):.0f} ms)"
             yield Figure(title, statistics.quantiles(steps, n=100)[98], "ms", 20)
-            flat = f"disk?path=part-0/{homes.FLAT_FOLDER}"
-            title = f"A folder of {homes.FLAT_FILES:,} files"
-            yield Figure(f"{title}, first page", _milliseconds(server, flat), "ms", 20)
-            offsets = range(100, homes.FLAT_FILES, 1000)
-            pages = [_milliseconds(server, f"{flat}&offset={offset}") for offset in offsets]
-            yield Figure(f"{title}, slowest later page", max(pages), "ms", 20)
+            yield from _huge_folders(server)
             for route in ("disk-lists", "disk-map"):
                 yield Figure(f"{route} of the root", _milliseconds(server, route), "ms")
 
@@ -121,6 +116,21 @@ def _first_figures(scratch: Path) -> Iterator[Figure]:
                 assert server.ask("gpuws/v1/disk")["scan"] is None
     for when, taken in times.items():
         yield Figure(f"First figures after a restart, {when}", statistics.median(taken), "ms", 200)
+
+
+def _huge_folders(server: Server) -> Iterator[Figure]:
+    """As the panel opens one: its outline, at once its first page, and then others."""
+    outlines, firsts = [], []
+    for part in range(10):
+        flat = f"disk?path=part-{part}/{homes.FLAT_FOLDER}"
+        outlines.append(_milliseconds(server, f"{flat}&outline=true"))
+        firsts.append(outlines[-1] + _milliseconds(server, flat))
+    offsets = range(100, homes.FLAT_FILES, 1000)
+    pages = [_milliseconds(server, f"{flat}&offset={offset}") for offset in offsets]
+    title = f"A folder of {homes.FLAT_FILES:,} files"
+    yield Figure(f"{title}, outline, slowest of 10", max(outlines), "ms", 20)
+    yield Figure(f"{title}, every file looked up", statistics.median(firsts), "ms")
+    yield Figure(f"{title}, slowest later page", max(pages), "ms", 20)
 
 
 def _server(scratch: Path) -> AbstractContextManager[Server]:

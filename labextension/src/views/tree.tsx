@@ -45,7 +45,7 @@ export function Tree(props: ILevel & { folder: Folder }): JSX.Element | null {
         />
       ))}
       {props.folder.isFillingIn && (
-        <li className="gpuws-tree-end" style={indent(props.depth)}>
+        <li style={indent(props.depth)}>
           <Busy>{trans.__('Listing smaller files…')}</Busy>
         </li>
       )}
