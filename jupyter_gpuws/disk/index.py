@@ -26,6 +26,8 @@ from jupyter_gpuws.host.launching import give_way
 
 Places = list[Sequence[str]]
 
+_TURN_SECONDS = 0.02
+_NEXT_QUESTION_SECONDS = 0.002
 _M_MMAP_THRESHOLD = -3
 
 
@@ -198,13 +200,19 @@ def serve_index(path: str, threads: int | None, connection: Connection) -> None:
     give_way()  # a scan takes every core, and must not make the server or a notebook wait
     index = Index(path, threads)
     while True:
-        if index.is_busy() and not connection.poll():
-            index.work()
-            continue
+        if not index.is_busy() or connection.poll():
+            _answer_for_a_turn(index, connection)
+        index.work()
+
+
+def _answer_for_a_turn(index: Index, connection: Connection) -> None:
+    """A queue of questions must not wait for a step each, nor starve the work."""
+    ends_at = time.monotonic() + _TURN_SECONDS
+    while True:
         question = connection.recv()
         try:
             connection.send(question(index))
         except WorkspaceError as error:
             connection.send(error)
-        if index.is_busy():  # questions without end must not starve the work
-            index.work()
+        if time.monotonic() > ends_at or not connection.poll(_NEXT_QUESTION_SECONDS):
+            return

@@ -25,6 +25,7 @@ T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
 _SHARED_SECONDS = 0.25
+_STALE_SECONDS = 1.0
 _BEGIN_SECONDS = 60.0
 _UPDATE_SECONDS = 5.0
 # Up to this, a whole scan is as quick as an update, and also sees what else has changed.
@@ -44,7 +45,10 @@ class Scans:
         usage, is_outline = await scan.list(parts, page, or_outline)
         # Figures from before a scan's end must not come with the word that it has ended.
         job = running or (scan.job and scan.job.describe())
-        return fields_of(usage) | {"root": root, "scan": job, "outline": is_outline}
+        # Nor are they complete before that word, or a rescan would join the scan that has ended.
+        is_complete = usage.complete and not (running or scan.is_running)
+        fields = {"complete": is_complete, "root": root, "scan": job, "outline": is_outline}
+        return fields_of(usage) | fields
 
     async def lists(self, path: str, top: int, days: float) -> DiskLists:
         root, parts = locate(path, self.roots)
@@ -107,15 +111,19 @@ class _RootScan:
         return self.job
 
     async def list(self, parts: tuple[str, ...], page: Page, or_outline: bool) -> Listing:
-        """Every tab polls a running scan, and the child answers one question between two steps."""
+        """Every tab polls a running scan, and on a busy machine the child is slow to answer."""
         ask = partial(self.ask, lambda scanner: scanner.list(parts, page, or_outline))
         if not self.is_running:
             return await ask()
-        self._listings = {key: each for key, each in self._listings.items() if each.is_current}
+        self._listings = {
+            key: each
+            for key, each in self._listings.items()
+            if each.was_current_within(_STALE_SECONDS)
+        }
         shared = self._listings.setdefault(
             (parts, page, or_outline), SharedReading(ask, _SHARED_SECONDS)
         )
-        return await shared.get()
+        return await shared.get_or_last()
 
     async def ask(self, question: Callable[[Scanner], T]) -> T:
         """Of the kept scan, if there is one. Otherwise this starts the first."""
@@ -141,12 +149,12 @@ class _RootScan:
         inside = [parts_below(path, self._root) for path in paths if is_within(path, self._root)]
         if not inside or self._scanner is None or not self.has_figures:
             return
-        self._listings = {}
         if not self.is_running and self._last_seconds < _QUICK_SCAN_SECONDS:
             await self.start().wait(_UPDATE_SECONDS)
             return
         with suppress(WorkspaceError):  # the next listing says what is wrong with the scanner
             await in_thread(partial(_update, self._scanner, inside))
+        self._listings = {}
 
     async def finish(self) -> None:
         if self._scanner:

@@ -12,6 +12,7 @@ from jupyter_gpuws.errors import Unresponsive
 T = TypeVar("T")
 
 _PATIENCE_SECONDS = 20.0
+_MOMENT_SECONDS = 0.025
 
 
 async def in_thread(function: Callable[[], T]) -> T:
@@ -37,25 +38,42 @@ class SharedReading(Generic[T]):
         self._fresh_seconds = fresh_seconds
         self._reading: asyncio.Future[T] | None = None
         self._fresh_until = 0.0
+        self._last: tuple[T] | None = None
 
     async def get(self) -> T:
-        if self._reading is None or not self.is_current:
-            self._reading = asyncio.ensure_future(self._take())
-        reading = self._reading
+        reading = self._renew()
         await asyncio.wait([reading], timeout=_PATIENCE_SECONDS)
         if not reading.done():  # it stays, so that threads do not pile up behind a dead mount
             raise Unresponsive("The disk is not answering.")
         return reading.result()
+
+    async def get_or_last(self) -> T:
+        """For polls: if the next value takes more than a moment, the last one will do."""
+        reading = self._renew()
+        await asyncio.wait([reading], timeout=_MOMENT_SECONDS)
+        if reading.done():
+            return reading.result()
+        return self._last[0] if self._last else await self.get()
 
     @property
     def is_current(self) -> bool:
         is_under_way = self._reading is not None and not self._reading.done()
         return is_under_way or time.monotonic() <= self._fresh_until
 
-    def expire(self) -> None:
-        self._fresh_until = 0.0
+    def was_current_within(self, seconds: float) -> bool:
+        return self.is_current or time.monotonic() <= self._fresh_until + seconds
+
+    def _renew(self) -> asyncio.Future[T]:
+        if self._reading is None or not self.is_current:
+            self._reading = asyncio.ensure_future(self._take())
+            self._reading.add_done_callback(self._remember)
+        return self._reading
 
     async def _take(self) -> T:
         value = await self._read()
         self._fresh_until = time.monotonic() + self._fresh_seconds
         return value
+
+    def _remember(self, reading: asyncio.Future[T]) -> None:
+        has_failed = reading.cancelled() or reading.exception()
+        self._last = None if has_failed else (reading.result(),)
