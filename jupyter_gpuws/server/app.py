@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+from functools import cache
 from typing import TYPE_CHECKING
 
 from jupyter_server.extension.application import ExtensionApp
@@ -54,6 +56,7 @@ class GPUWorkspaceApp(ExtensionApp):
         hand_on(self._configured)
         register_events(self.serverapp)
         IOLoop.current().add_callback(self._start_unattended_work, self._configured)
+        IOLoop.current().add_callback(_shorten_collections)
 
     def initialize_handlers(self) -> None:
         for path, handler in ROUTES:
@@ -81,3 +84,12 @@ class GPUWorkspaceApp(ExtensionApp):
             assert self.serverapp is not None
             self._service = Service(self._configured, self.serverapp, self._rescue)
         return self._service
+
+
+@cache
+def _shorten_collections() -> None:
+    """Polls bring on Python's full collections, which stall every request for 150 ms.
+
+    Nearly all of that goes on what Jupyter loads at its start and never lets go of.
+    """
+    gc.freeze()

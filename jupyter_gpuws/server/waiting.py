@@ -48,11 +48,12 @@ class SharedReading(Generic[T]):
         return reading.result()
 
     async def get_or_last(self) -> T:
-        """For polls: if the next value takes more than a moment, the last one will do."""
-        reading = self._renew()
-        await asyncio.wait([reading], timeout=_MOMENT_SECONDS)
-        if reading.done():
-            return reading.result()
+        """For polls. Whoever asks for the next value waits a moment, and the others not at all."""
+        if not self.is_current:
+            reading = self._renew()
+            await asyncio.wait([reading], timeout=_MOMENT_SECONDS)
+            if reading.done():
+                return reading.result()
         return self._last[0] if self._last else await self.get()
 
     @property

@@ -32,7 +32,8 @@ async def test_a_poll_does_not_wait_for_a_slow_value(reading, values):
     await reading.get()
     assert await reading.get_or_last() == "first"
     values.put_nowait("second")
-    assert await reading.get_or_last() == "second"
+    assert await reading.get_or_last() == "first"
+    assert await reading.get() == "second"
 
 
 async def test_the_last_value_does_not_hide_a_failure(reading, values):
