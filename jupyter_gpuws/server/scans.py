@@ -113,17 +113,18 @@ class _RootScan:
     async def list(self, parts: tuple[str, ...], page: Page, or_outline: bool) -> Listing:
         """Every tab polls a running scan, and on a busy machine the child is slow to answer."""
         ask = partial(self.ask, lambda scanner: scanner.list(parts, page, or_outline))
-        if not self.is_running:
-            return await ask()
         self._listings = {
             key: each
             for key, each in self._listings.items()
             if each.was_current_within(_STALE_SECONDS)
         }
-        shared = self._listings.setdefault(
-            (parts, page, or_outline), SharedReading(ask, _SHARED_SECONDS)
-        )
-        return await shared.get_or_last()
+        key = parts, page, or_outline, self.is_running
+        if self.is_running:
+            return await self._listings.setdefault(
+                key, SharedReading(ask, _SHARED_SECONDS)
+            ).get_or_last()
+        # A huge folder may take long, and the scanner has a deadline of its own.
+        return await self._listings.setdefault(key, SharedReading(ask, 0)).get(patience=None)
 
     async def ask(self, question: Callable[[Scanner], T]) -> T:
         """Of the kept scan, if there is one. Otherwise this starts the first."""

@@ -40,9 +40,9 @@ class SharedReading(Generic[T]):
         self._fresh_until = 0.0
         self._last: tuple[T] | None = None
 
-    async def get(self) -> T:
+    async def get(self, patience: float | None = _PATIENCE_SECONDS) -> T:
         reading = self._renew()
-        await asyncio.wait([reading], timeout=_PATIENCE_SECONDS)
+        await asyncio.wait([reading], timeout=patience)
         if not reading.done():  # it stays, so that threads do not pile up behind a dead mount
             raise Unresponsive("The disk is not answering.")
         return reading.result()
