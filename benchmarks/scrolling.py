@@ -41,7 +41,9 @@ def a_huge_folder(scratch: Path) -> Iterator[Comparison]:
         expect(contents).to_contain_text(".jpg", timeout=60_000)
 
         def slow_frame(step: int) -> float:
-            return statistics.quantiles(contents.evaluate(_FRAMES, step), n=20)[-1]
+            frames = contents.evaluate(_FRAMES, step)
+            assert contents.evaluate("list => list.scrollTop") >= 0.99 * step * len(frames)
+            return statistics.quantiles(frames, n=20)[-1]
 
         for pace, step in _PIXELS_A_FRAME.items():
             yield Comparison(
