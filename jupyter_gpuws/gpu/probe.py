@@ -10,7 +10,7 @@ from jupyter_gpuws.gpu.holders import SAMPLER_NAME, Holders
 from jupyter_gpuws.gpu.nvml import Nvml
 from jupyter_gpuws.gpu.nvml_device import Device
 from jupyter_gpuws.gpu.owners import Owners, has_ownerless_memory, in_initial_pid_namespace
-from jupyter_gpuws.gpu.types import GpuStatus
+from jupyter_gpuws.gpu.types import STATES_WITHOUT_GPU, GpuStatus
 from jupyter_gpuws.host.kernel import Server
 
 _A_CONTEXT = 2**27
@@ -39,7 +39,7 @@ class Probe:
         is_unsure = any(each.owner == "unattributed" for gpu in gpus for each in gpu.processes)
         notes = (reasons.IN_CONTAINER,) if is_unsure and not self._is_on_host else ()
         gpus += [owners.of_amd(card, holders()) for card in cards]
-        if cards and status.state in ("no-driver", "no-device"):
+        if cards and status.state in STATES_WITHOUT_GPU:
             status = replace(status, state="ok", reason=None)
         return replace(status, gpus=tuple(gpus), notes=notes)
 

@@ -12,7 +12,7 @@ from typing import Literal, cast
 
 from jupyter_gpuws.errors import WorkspaceError
 from jupyter_gpuws.gpu.sampler import answer_of, failure, start_child
-from jupyter_gpuws.gpu.types import Gpu, GpuStatus
+from jupyter_gpuws.gpu.types import STATES_WITHOUT_GPU, Gpu, GpuStatus
 from jupyter_gpuws.gpu.visibility import VARIABLES, as_seen_with
 from jupyter_gpuws.host.child import Child
 from jupyter_gpuws.host.connection import Connection
@@ -189,5 +189,5 @@ def _own_memory(gpu: Gpu) -> int | None:
 
 
 def _without_figures(seconds: float, status: GpuStatus) -> Usage:
-    has_none = status.state in ("no-driver", "no-device")
+    has_none = status.state in STATES_WITHOUT_GPU
     return Usage(seconds, "unused" if has_none else "unknown", status.reason, ())

@@ -6,6 +6,7 @@ from typing import Literal
 from jupyter_gpuws.host.ownership import OwnerKind
 
 GpuState = Literal["ok", "no-driver", "no-device", "driver-mismatch", "unresponsive", "error"]
+STATES_WITHOUT_GPU = ("no-driver", "no-device")
 
 # No process can compute on a GPU with less memory than this.
 LESS_THAN_A_CONTEXT = 64 * 2**20

@@ -2,7 +2,13 @@
 
 from typing import Literal
 
-from jupyter_gpuws.gpu.types import LESS_THAN_A_CONTEXT, Gpu, GpuProcess, GpuStatus
+from jupyter_gpuws.gpu.types import (
+    LESS_THAN_A_CONTEXT,
+    STATES_WITHOUT_GPU,
+    Gpu,
+    GpuProcess,
+    GpuStatus,
+)
 
 GpuWork = Literal["busy", "idle", "unknown", "none"]
 
@@ -11,7 +17,7 @@ _NOT_THE_USERS_WORK = ("other-user", "unattributed", "server")
 
 
 def work_of(status: GpuStatus, before: GpuStatus | None) -> GpuWork:
-    if status.state in ("no-driver", "no-device"):
+    if status.state in STATES_WITHOUT_GPU:
         return "none"
     if status.state != "ok":
         return "unknown"

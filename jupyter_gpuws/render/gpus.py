@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from jupyter_gpuws.gpu.history import SECONDS, Series
-from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuSlice, GpuStatus
+from jupyter_gpuws.gpu.types import STATES_WITHOUT_GPU, Gpu, GpuProcess, GpuSlice, GpuStatus
 from jupyter_gpuws.host.figures import UNKNOWN, duration, size
 from jupyter_gpuws.render.document import (
     Bar,
@@ -39,7 +39,7 @@ def describe_gpus(status: GpuStatus, history: Sequence[Series] | None = None) ->
     facts += [f"up to CUDA {status.cuda_version}"] if status.cuda_version else []
     document: Document = [Heading("GPUs", ", ".join(facts))]
     if status.reason:
-        calm = status.state in ("no-driver", "no-device")
+        calm = status.state in STATES_WITHOUT_GPU
         document.append(Line(status.reason, "plain" if calm else "warning"))
     columns = _COLUMNS if history is None else (*_COLUMNS, Column("Busy lately", "code"))
     rows = []

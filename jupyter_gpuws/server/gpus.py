@@ -14,7 +14,7 @@ from jupyter_gpuws.errors import NotFound
 from jupyter_gpuws.gpu.ending import Release, end, find_orphan
 from jupyter_gpuws.gpu.history import GpuHistory
 from jupyter_gpuws.gpu.sampler import Sampler
-from jupyter_gpuws.gpu.types import GpuStatus
+from jupyter_gpuws.gpu.types import STATES_WITHOUT_GPU, GpuStatus
 from jupyter_gpuws.gpu.visibility import as_seen_with
 from jupyter_gpuws.host.kernel import Server
 from jupyter_gpuws.host.ownership import behind_wrappers
@@ -28,7 +28,7 @@ FAULT_FRESH_SECONDS = 5.0
 # While our child has the driver open, nobody can unload it or reset a GPU.
 REST_AFTER_SECONDS = 30.0
 
-_ABSENT, _ABSENT_SECONDS = ("no-driver", "no-device"), 600
+_ABSENT_SECONDS = 600
 _VARIABLES_SECONDS = 0.3
 _NOT_HERE = "That kernel is not running on this machine, so which GPUs it can see is unknown."
 
@@ -66,7 +66,9 @@ class GpuMonitor:
         """For unattended work, whose samples are too far apart to chart."""
         status = self._latest
         if not (
-            status and status.state in _ABSENT and time.time() - status.sampled_at < _ABSENT_SECONDS
+            status
+            and status.state in STATES_WITHOUT_GPU
+            and time.time() - status.sampled_at < _ABSENT_SECONDS
         ):
             status = await self._sample(await describe_server(self._server))
         return as_seen_with(status, os.environ)

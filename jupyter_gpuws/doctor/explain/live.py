@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from jupyter_gpuws.disk.types import DiskLimit
 from jupyter_gpuws.doctor.types import Finding
-from jupyter_gpuws.gpu.types import Gpu, GpuProcess, GpuStatus
+from jupyter_gpuws.gpu.types import STATES_WITHOUT_GPU, Gpu, GpuProcess, GpuStatus
 from jupyter_gpuws.host.figures import duration, size
 
 _NEARLY_FULL = 0.9
@@ -131,7 +131,7 @@ def _disk(limit: DiskLimit) -> Fact:
 
 
 def _presence(status: GpuStatus) -> Fact:
-    if status.state in ("no-driver", "no-device"):
+    if status.state in STATES_WITHOUT_GPU:
         return Fact(f"No GPU can be used here now. {status.reason or ''}".strip(), 1)
     if status.state == "ok":
         return Fact(f"This machine has a GPU now: {_named(status.gpus)}.", -1)
