@@ -46,6 +46,22 @@ def test_the_map_is_coloured_zooms_and_deletes_as_the_tree_does(start_lab, home)
     expect(tile(view, "venv")).to_be_visible()
 
 
+def test_what_is_too_small_to_draw_is_named_and_cannot_be_selected(start_lab, home):
+    write(home / "images/labels.csv", 6 * MIB)
+    for number in range(1024):
+        write(home / f"images/{number}.png", 4096)
+    view = open_map(start_lab())
+    crumbs, rest = view.get_by_role("navigation"), tile(view, "Smaller items 4.0 MiB")
+
+    rest.click()
+    expect(crumbs).to_contain_text("Home /images")
+    expect(tile(view, "images")).to_have_count(0)
+    rest.click()
+
+    expect(view.locator(".gpuws-mod-selected")).to_have_count(0)
+    expect(crumbs).to_contain_text("Home /images")
+
+
 def test_the_bar_divides_home_as_the_map_does(mount, home, start_lab):
     mount(home, "-t", "tmpfs", "-o", "size=64m", "tmpfs")
     library = write(home / "venv/libtorch.so", 8 * MIB)

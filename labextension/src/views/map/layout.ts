@@ -9,27 +9,30 @@ const LABELLED_WIDTH_PX = 44;
 const SMALLEST_PX = 3;
 /** A folder that is nearly all one subfolder shares its tile, which saves a frame and a click. */
 const NEARLY_ALL = 0.98;
+const NAMED_REST = 0.05;
 
-export interface ITile extends Omit<ISorted, 'children'> {
+interface IDrawn extends ISorted {
+  /** Stands for whatever in the folder at `path` is too small for a tile of its own. */
+  isRest?: boolean;
+}
+
+export interface ITile extends Omit<IDrawn, 'children'> {
   box: { left: number; top: number; width: number; height: number };
   hasLabel: boolean;
   /** Where a click zooms to, if anywhere: a tile too small to name goes by the folder around it. */
   leadsTo: string | null;
 }
 
-type Placed = HierarchyRectangularNode<ISorted>;
+type Placed = HierarchyRectangularNode<IDrawn>;
 
 /** Parents first, so that their children are drawn over them. */
 export function layOut(top: ISorted, size: [number, number]): ITile[] {
-  const root = hierarchy({ ...top, children: top.children.map(joined) })
-    .sum(({ bytes, children }) =>
-      Math.max(
-        children.reduce((rest, child) => rest - child.bytes, bytes),
-        0
-      )
-    )
+  const root = hierarchy(
+    withRest({ ...top, children: top.children.map(joined) })
+  )
+    .sum(restOf)
     .sort((a, b) => b.data.bytes - a.data.bytes);
-  const placed = treemap<ISorted>()
+  const placed = treemap<IDrawn>()
     .size(size)
     .round(true)
     .paddingOuter(node => (node.depth && isFramed(node) ? 2 : 0))
@@ -60,6 +63,22 @@ function joined(node: ISorted): ISorted {
     : { ...node, children };
 }
 
+function restOf({ bytes, children }: ISorted): number {
+  return Math.max(
+    children.reduce((rest, child) => rest - child.bytes, bytes),
+    0
+  );
+}
+
+function withRest(node: ISorted): IDrawn {
+  const children = node.children.map(withRest);
+  const bytes = restOf(node);
+  if (children.length && bytes > node.bytes * NAMED_REST) {
+    children.push({ ...node, bytes, children: [], isRest: true });
+  }
+  return { ...node, children };
+}
+
 function isFramed({ x0, x1, y0, y1 }: Placed): boolean {
   return x1 - x0 >= LABELLED_WIDTH_PX && y1 - y0 >= 2.5 * LABEL_PX;
 }
@@ -71,6 +90,8 @@ function hasLabel(node: Placed): boolean {
 }
 
 function leadsTo(node: Placed): string | null {
-  const named = node.ancestors().find(up => hasLabel(up) || up.depth === 1);
+  const named = node
+    .ancestors()
+    .find(up => !up.data.isRest && (hasLabel(up) || up.depth === 1));
   return named?.data.isFolder ? named.data.path : null;
 }

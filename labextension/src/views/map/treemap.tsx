@@ -18,6 +18,7 @@ export function Treemap(props: {
   const ref = useRef<HTMLDivElement>(null);
   const room = useSize(ref);
   const tiles = useMemo(() => layOut(top, room), [top, room]);
+  const rest = trans.__('Smaller items');
   return (
     <div
       ref={ref}
@@ -27,14 +28,14 @@ export function Treemap(props: {
     >
       {tiles.map(tile => (
         <div
-          key={tile.path}
+          key={tile.isRest ? `${tile.path}/` : tile.path}
           className={[
             `gpuws-tile gpuws-fill-${tile.kind}`,
             tile.isFolder ? 'gpuws-mod-folder' : '',
             tile.path === props.selected ? 'gpuws-mod-selected' : ''
           ].join(' ')}
           style={tile.box}
-          title={`${printable(below(tile.path, top.path) || tile.name)}\n${size(tile.bytes)}`}
+          title={`${tile.isRest ? rest : printable(below(tile.path, top.path) || tile.name)}\n${size(tile.bytes)}`}
           onClick={() =>
             tile.leadsTo
               ? props.onZoom(tile.leadsTo)
@@ -43,7 +44,8 @@ export function Treemap(props: {
         >
           {tile.hasLabel && (
             <div className="gpuws-ellipsis">
-              {printable(tile.name)} <small>{size(tile.bytes)}</small>
+              {tile.isRest ? <i>{rest}</i> : printable(tile.name)}{' '}
+              <small>{size(tile.bytes)}</small>
             </div>
           )}
         </div>
