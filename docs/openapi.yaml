@@ -447,7 +447,7 @@ components:
       required:
         [path, kind, bytes, apparent_bytes, hidden_bytes, files, complete, scanned_at, approximate,
          walker, children, child_count, problems, problem_count, mounts, limit, root, scan,
-         outline]
+         outline, counting]
       properties:
         path: { type: string }
         kind: { $ref: "#/components/schemas/Kind" }
@@ -455,7 +455,7 @@ components:
         apparent_bytes: { type: [integer, "null"], description: The sum of the entries' lengths. }
         hidden_bytes: { type: [integer, "null"], description: Under a name that starts with a dot. }
         files: { type: [integer, "null"], description: "All but folders, each inode once." }
-        complete: { type: boolean, description: "False while a scan runs, or if the first was stopped." }
+        complete: { type: boolean, description: "False while `counting`, or if the first scan was stopped." }
         scanned_at: { type: number }
         approximate: { type: boolean, description: True after a quick refresh. }
         walker: { enum: [native, python, null], description: Which one made the scan. }
@@ -466,6 +466,9 @@ components:
         mounts: { type: array, items: { type: string }, description: Where the scan stopped. }
         limit: { $ref: "#/components/schemas/DiskLimit" }
         root: { type: string, description: REST only. }
+        counting:
+          type: boolean
+          description: REST only. True while a scan runs, or the figures are updated after a deletion.
         outline:
           type: boolean
           description: >-

@@ -49,5 +49,7 @@ def test_the_command_prints_the_shape_of_rest(home, stand_in, arguments, schema)
     stand_in(a100())
     planting.pip_entry(home / ".cache/pip")
     planting.trash(write(home / "old"))
-    rest_only = {"root": "", "scan": None, "outline": False} if schema == "Disk" else {}
+    rest_only = (
+        {"root": "", "scan": None, "outline": False, "counting": False} if schema == "Disk" else {}
+    )
     check_shape({"$ref": f"#/components/schemas/{schema}"}, gpuws_json(*arguments) | rest_only)

@@ -56,11 +56,17 @@ class Contents:
         self._mounts: set[str] = set()
         self._remembered: dict[str, tuple[int, float, list[Entry]]] = {}
         self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._is_abandoned = False
+        self._abandoned = threading.Event()
+
+    def of_later(self, tree: Tree) -> Contents:
+        """Of the same scan when it is further on. Abandoning either abandons both."""
+        later = Contents(tree, self._threads)
+        later._abandoned = self._abandoned
+        return later
 
     def abandon(self) -> None:
         """Ends the lookups of every thread that is still reading a folder."""
-        self._is_abandoned = True
+        self._abandoned.set()
 
     @contextmanager
     def visit(self, parts: Sequence[str]) -> Iterator[tuple[Cursor, os.stat_result]]:
@@ -124,7 +130,7 @@ class Contents:
         linked: list[tuple[int, Entry]] = []
         look_up = partial(_look_up, cursor.descriptor, cursor.status.st_dev, linked)
         with closing(spread(look_up, names, entries, 1, self._threads)) as steps:
-            if any(self._is_abandoned for _ in steps):
+            if any(self._abandoned.is_set() for _ in steps):
                 raise WorkspaceError("The listing was abandoned.")
         entries += self._count_once(folder, linked)
         entries.sort(key=attrgetter("name"))  # two plain sorts take a third of one by tuples

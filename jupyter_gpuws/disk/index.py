@@ -34,6 +34,7 @@ _M_MMAP_THRESHOLD = -3
 class Listing(NamedTuple):
     usage: DiskUsage
     is_outline: bool
+    is_counting: bool
 
 
 class _Pass(NamedTuple):
@@ -81,6 +82,7 @@ class Index:
 
     def update(self, places: Sequence[Sequence[str]]) -> None:
         """Makes the figures true again after something below these folders was deleted."""
+        self._replace(self._shown.tree)
         if self.has_scan():
             self._changed += places
         elif not self._scan:
@@ -112,7 +114,8 @@ class Index:
         whole = self._pending.collect((*parts, page), partial(list_path, contents, parts, page))
         if not (usage := whole or (or_outline and outline_of(contents.tree, parts, page))):
             return None
-        return Listing(replace(usage, complete=usage.complete and not self.is_busy()), not whole)
+        is_busy = self.is_busy()
+        return Listing(replace(usage, complete=usage.complete and not is_busy), not whole, is_busy)
 
     def lists(self, parts: Sequence[str], top: int, days: float) -> DiskLists:
         contents = self._contents()
@@ -150,11 +153,11 @@ class Index:
         if not self.has_scan() and self._scan:
             so_far = self._scan.survey.so_far()
             unfinished = Tree(so_far.facts._replace(complete=False), so_far.tables)
-            self._shown = Contents(unfinished, self._threads)
+            self._shown = self._shown.of_later(unfinished)
         return self._shown
 
     def _replace(self, tree: Tree) -> None:
-        """Listings of the last tree may hold what has since been deleted."""
+        """Earlier listings may hold what has since been deleted."""
         self._shown.abandon()
         self._shown, self._pending = Contents(tree, self._threads), Pending()
 

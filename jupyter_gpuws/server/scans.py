@@ -42,13 +42,18 @@ class Scans:
         root, parts = locate(path, self.roots)
         scan = self._scans[root]
         running = scan.job.describe() if scan.job and scan.is_running else None
-        usage, is_outline = await scan.list(parts, page, or_outline)
+        listing = await scan.list(parts, page, or_outline)
         # Figures from before a scan's end must not come with the word that it has ended.
         job = running or (scan.job and scan.job.describe())
         # Nor are they complete before that word, or a rescan would join the scan that has ended.
-        is_complete = usage.complete and not (running or scan.is_running)
-        fields = {"complete": is_complete, "root": root, "scan": job, "outline": is_outline}
-        return fields_of(usage) | fields
+        is_counting = listing.is_counting or bool(running) or scan.is_running
+        return fields_of(listing.usage) | {
+            "complete": listing.usage.complete and not is_counting,
+            "counting": is_counting,
+            "outline": listing.is_outline,
+            "root": root,
+            "scan": job,
+        }
 
     async def lists(self, path: str, top: int, days: float) -> DiskLists:
         root, parts = locate(path, self.roots)
@@ -118,13 +123,10 @@ class _RootScan:
             for key, each in self._listings.items()
             if each.was_current_within(_STALE_SECONDS)
         }
-        key = parts, page, or_outline, self.is_running
-        if self.is_running:
-            return await self._listings.setdefault(
-                key, SharedReading(ask, _SHARED_SECONDS)
-            ).get_or_last()
         # A huge folder may take long, and the scanner has a deadline of its own.
-        return await self._listings.setdefault(key, SharedReading(ask, 0)).get(patience=None)
+        new = SharedReading(ask, _SHARED_SECONDS if self.is_running else 0, patience_seconds=None)
+        shared = self._listings.setdefault((parts, page, or_outline, self.is_running), new)
+        return await (shared.get_or_last() if self.is_running else shared.get())
 
     async def ask(self, question: Callable[[Scanner], T]) -> T:
         """Of the kept scan, if there is one. Otherwise this starts the first."""

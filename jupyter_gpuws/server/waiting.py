@@ -33,16 +33,21 @@ async def in_thread(function: Callable[[], T]) -> T:
 class SharedReading(Generic[T]):
     """Callers that come together, or within `fresh_seconds`, share one reading."""
 
-    def __init__(self, read: Callable[[], Awaitable[T]], fresh_seconds: float) -> None:
+    def __init__(
+        self,
+        read: Callable[[], Awaitable[T]],
+        fresh_seconds: float,
+        patience_seconds: float | None = _PATIENCE_SECONDS,
+    ) -> None:
         self._read = read
-        self._fresh_seconds = fresh_seconds
+        self._fresh_seconds, self._patience_seconds = fresh_seconds, patience_seconds
         self._reading: asyncio.Future[T] | None = None
         self._fresh_until = 0.0
         self._last: tuple[T] | None = None
 
-    async def get(self, patience: float | None = _PATIENCE_SECONDS) -> T:
+    async def get(self) -> T:
         reading = self._renew()
-        await asyncio.wait([reading], timeout=patience)
+        await asyncio.wait([reading], timeout=self._patience_seconds)
         if not reading.done():  # it stays, so that threads do not pile up behind a dead mount
             raise Unresponsive("The disk is not answering.")
         return reading.result()

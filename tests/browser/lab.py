@@ -45,6 +45,10 @@ class Lab:
         names = self.page.get_by_text(name, exact=True)
         return self.panel.locator(".gpuws-row").filter(has=names)
 
+    def act_on(self, name, action):
+        self.row(name).hover()
+        self.row(name).locator("..").get_by_role("button", name=action).click()
+
     def delete_in_file_browser(self, name):
         item = self.page.locator(".jp-DirListing-item").filter(has_text=name)
         item.click()

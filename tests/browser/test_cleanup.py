@@ -91,21 +91,17 @@ def test_the_users_own_files_are_revealed_deleted_or_refused(start_lab, home):
     lab = start_lab()
     lab.show_panel()
 
-    def act(name, action):
-        lab.row(name).hover()
-        lab.row(name).locator("..").get_by_role("button", name=action).click()
-
-    act(".ssh", "Delete permanently…")
+    lab.act_on(".ssh", "Delete permanently…")
     expect(lab.dialog).to_contain_text("~/.ssh is not deleted: it may be a key")
     lab.dialog.get_by_role("button").last.click()
 
     lab.row("runs").click()
-    act("old", "Show in the file browser")
+    lab.act_on("old", "Show in the file browser")
     expect(lab.page.locator(".jp-DirListing-item", has_text="model.pt")).to_be_visible()
 
     lab.command("filebrowser:go-to-path", path="/")
     lab.show_panel()
-    act("old", "Delete permanently…")
+    lab.act_on("old", "Delete permanently…")
     expect(lab.dialog).to_contain_text("1 file (2.0 MiB) will be gone for good")
     lab.dialog.get_by_role("button", name="Delete 1 file").click()
 

@@ -16,6 +16,11 @@ def tile(view, text):
     return view.locator(".gpuws-tile", has_text=text)
 
 
+def delete_from_tree(lab, name):
+    lab.act_on(name, "Delete permanently…")
+    lab.dialog.get_by_role("button", name="Delete 1 file").click()
+
+
 def test_the_map_is_coloured_zooms_and_deletes_as_the_tree_does(start_lab, home):
     write(home / "runs/old/model.ckpt", 9 * MIB)
     write(home / "runs/new/model.ckpt", 6 * MIB)
@@ -114,6 +119,44 @@ def test_a_huge_folder_shows_what_the_scan_knows_while_it_is_listed(start_lab, h
     lab.page.unroute(rest)  # which lets the held request go on
     expect(lab.panel.get_by_role("button", name="19,995 more")).to_be_visible()
     expect(lab.panel).not_to_contain_text("Listing smaller files")
+
+
+def test_a_slow_listing_says_so_and_holds_up_no_button(start_lab, home):
+    for name in ("images/a.png", "first.bin", "second.bin"):
+        write(home / name, MIB)
+    lab = start_lab()
+    lab.show_panel()
+    lab.row("images").click()
+    expect(lab.row("a.png")).to_be_visible()
+    expect(lab.panel).to_contain_text("scanned just now")
+    held, images = [], re.compile(r"v1/disk\?path=.*images&offset=")
+    lab.page.route(images, lambda route: held.append(route))
+
+    for name in ("first.bin", "second.bin"):
+        delete_from_tree(lab, name)
+        expect(lab.row(name)).to_have_count(0)
+        expect(lab.panel).to_contain_text("Listing smaller files")
+
+    assert len(held) == 1
+    lab.page.unroute(images)
+    expect(lab.panel).not_to_contain_text("Listing smaller files")
+
+
+def test_a_kept_scan_is_followed_until_a_slow_update_ends(start_lab, home):
+    write(home / "old.bin", 8 * MIB)
+    gpuws("disk")
+    lab = start_lab()
+    lab.show_panel()
+    expect(lab.row("old.bin")).to_be_visible()
+    updating = lab.server.ask("gpuws/v1/disk") | {"complete": False, "counting": True}
+    assert updating["scan"] is None
+    lab.page.route("**/v1/disk?*", lambda route: route.fulfill(json=updating))
+
+    delete_from_tree(lab, "old.bin")
+
+    expect(lab.panel).to_contain_text("Updating…")
+    lab.page.unroute("**/v1/disk?*")
+    expect(lab.row("old.bin")).to_have_count(0)
 
 
 def test_a_folder_with_nothing_to_draw_says_why(start_lab, home):

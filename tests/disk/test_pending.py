@@ -63,7 +63,7 @@ def names(usage):
 
 
 def test_the_outline_comes_first_and_other_folders_do_not_wait(index, gate, home):
-    outline, is_outline = index.list(["data"], Page(limit=3), or_outline=True)
+    outline, is_outline, _ = index.list(["data"], Page(limit=3), or_outline=True)
 
     assert is_outline and index.list(["data"], Page(limit=3)) is None
     assert (outline.bytes, names(outline)) == (du(home / "data"), ["model.bin", "labels"])
@@ -96,6 +96,21 @@ def test_a_listing_from_before_a_deletion_is_dropped_and_stops(index, gate, home
     eventually(lambda: not all(thread.is_alive() for thread in listing))
     gate.open.set()
     assert names(whole(index, "data")) == ["labels", "0000.png", "0001.png"]
+
+
+def test_nor_is_it_given_while_the_update_runs(index, gate, home):
+    index.list(["data"], Page(limit=3))
+    eventually(lambda: gate.names)
+
+    (home / "data/labels/all.csv").unlink()
+    (home / "data/labels").rmdir()
+    index.update([["data"]])
+    gate.open.set()
+
+    listing = eventually(lambda: index.list(["data"], Page(limit=3)))
+    assert listing.is_counting and "labels" not in names(listing.usage)
+    settle(index)
+    assert not eventually(lambda: index.list(["data"], Page(limit=3))).is_counting
 
 
 def test_an_answer_that_nobody_came_back_for_is_not_given_later(index, gate, home, monkeypatch):

@@ -1,6 +1,7 @@
 import { Client, Refusal } from '../api/client';
 import { IDiskLists, IMapNode } from '../api/types';
 import { Contents } from './contents';
+import { oneAtATime } from './pacing';
 import { Reading } from './reading';
 
 /** The folder that the map is zoomed to. */
@@ -29,10 +30,10 @@ export class Place {
     this.contents = new Contents(client, path, onChange);
   }
 
-  async refresh(): Promise<void> {
+  readonly refresh = oneAtATime(async () => {
     const parts = [this.map, this.contents, this.lists];
     await Promise.all(parts.map(part => part.refresh()));
-  }
+  });
 
   compareWith(days: number): Promise<void> {
     this.days = days;

@@ -7,7 +7,7 @@ export class Reading<T> {
 
   constructor(
     private readonly fetch: () => Promise<T>,
-    private readonly onChange: () => void
+    protected readonly onChange: () => void
   ) {}
 
   /** Never rejects. A reply that a later one has overtaken is dropped. */

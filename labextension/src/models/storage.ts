@@ -2,6 +2,7 @@ import { Client } from '../api/client';
 import { IMapNode } from '../api/types';
 import { isWithin, parentOf } from '../format';
 import { Listing } from './listing';
+import { moment } from './pacing';
 import { Place } from './place';
 import { messageOf, Reading } from './reading';
 
@@ -59,8 +60,7 @@ export class Storage {
 
   /** Also true while the figures are brought up to date after a cleanup. */
   get isCounting(): boolean {
-    const disk = this.top.value;
-    return this.isScanning || (disk?.scan?.state === 'done' && !disk.complete);
+    return !!this.top.value?.counting;
   }
 
   folder(path: string): Folder | undefined {
@@ -96,11 +96,13 @@ export class Storage {
   async refresh(): Promise<void> {
     // The top first: once it says that the scan has ended, the others must be final too.
     await this.top.refresh();
-    await Promise.all([
+    const others = Promise.all([
       ...[...this.open.values()].map(folder => folder.refresh()),
       !this.isCounting && this.map.refresh(),
       this.refreshPlace()
     ]);
+    // A huge folder must hold up neither the progress nor the buttons.
+    await Promise.race([others, moment()]);
   }
 
   rescan(mayBeQuick: boolean): Promise<void> {
