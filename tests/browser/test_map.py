@@ -122,7 +122,7 @@ def test_a_huge_folder_shows_what_the_scan_knows_while_it_is_listed(start_lab, h
 
 
 def test_a_slow_listing_says_so_and_holds_up_no_button(start_lab, home):
-    for name in ("images/a.png", "first.bin", "second.bin"):
+    for name in ("images/a.png", "images/b.png", "notes.txt"):
         write(home / name, MIB)
     lab = start_lab()
     lab.show_panel()
@@ -132,7 +132,7 @@ def test_a_slow_listing_says_so_and_holds_up_no_button(start_lab, home):
     held, images = [], re.compile(r"v1/disk\?path=.*images&offset=")
     lab.page.route(images, lambda route: held.append(route))
 
-    for name in ("first.bin", "second.bin"):
+    for name in ("a.png", "notes.txt"):
         delete_from_tree(lab, name)
         expect(lab.row(name)).to_have_count(0)
         expect(lab.panel).to_contain_text("Listing smaller files")

@@ -15,7 +15,7 @@ import { messageOf, Reading } from './reading';
 const HISTORY_ITEMS = 20;
 
 export type Change =
-  | { kind: 'delete' | 'preview'; job: CleanJob | null }
+  | { kind: 'delete' | 'preview'; job: CleanJob | null; ownPath?: string }
   | { kind: 'restore'; job: RestoreJob | null };
 
 export function isCleanable(item: ICacheItem): boolean {
@@ -47,6 +47,15 @@ export class Cleanup {
 
   get items(): ICacheItem[] {
     return this.caches.value?.items ?? [];
+  }
+
+  /** The user's own file or folder, if the last change deleted all of it. */
+  get deletedPath(): string | undefined {
+    const { change } = this;
+    return change?.kind === 'delete' &&
+      change.job?.result?.items[0]?.status === 'cleaned'
+      ? change.ownPath
+      : undefined;
   }
 
   /** The items that the one-click button stands for. */
@@ -91,7 +100,7 @@ export class Cleanup {
   }
 
   deleteOwn(path: string, id: string): Promise<void> {
-    return this.run({ kind: 'delete', job: null }, () =>
+    return this.run({ kind: 'delete', job: null, ownPath: path }, () =>
       this.client.deleteOwn(path, id)
     );
   }

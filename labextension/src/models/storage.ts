@@ -1,6 +1,6 @@
 import { Client } from '../api/client';
 import { IMapNode } from '../api/types';
-import { isWithin, parentOf } from '../format';
+import { isWithin, joinPath, parentOf } from '../format';
 import { Listing } from './listing';
 import { moment } from './pacing';
 import { Place } from './place';
@@ -80,6 +80,19 @@ export class Storage {
       void folder.refresh();
     }
     this.onChange();
+  }
+
+  /** A deleted row goes at once, since a huge folder is slow to list again. */
+  forget(path: string): void {
+    const disk = this.open.get(parentOf(path))?.value;
+    if (disk) {
+      const left = disk.children.filter(
+        ({ name }) => joinPath(disk.path, name) !== path
+      );
+      disk.child_count -= disk.children.length - left.length;
+      disk.children = left;
+      this.onChange();
+    }
   }
 
   async zoomTo(path: string): Promise<void> {

@@ -50,6 +50,9 @@ export class Workspace {
     this.allowance = new Allowance(client, jupyter, attention, this.emit);
     this.current = new Environment(client, null, this.emit);
     this.cleanup = new Cleanup(client, this.emit, async () => {
+      if (this.cleanup.deletedPath) {
+        this.storage?.forget(this.cleanup.deletedPath);
+      }
       await Promise.all([
         this.storage?.refresh(),
         this.limit.refresh(),
