@@ -129,7 +129,7 @@ def _huge_folders(server: Server) -> Iterator[Figure]:
     pages = [_milliseconds(server, f"{flat}&offset={offset}") for offset in offsets]
     title = f"A folder of {homes.FLAT_FILES:,} files"
     yield Figure(f"{title}, outline, slowest of 10", max(outlines), "ms", 20)
-    yield Figure(f"{title}, every file looked up", statistics.median(firsts), "ms")
+    yield Figure(f"{title}, every file looked up", statistics.median(firsts), "ms", 20)
     yield Figure(f"{title}, slowest later page", max(pages), "ms", 20)
 
 
