@@ -12,7 +12,7 @@ _NAMED = 5
 _COLUMNS = (Column("", "figure"), Column("", "code"), Column(""))
 _APPROXIMATE = "Approximate: a quick refresh misses small files that grew, and new hard links."
 _WALKERS = {
-    "native": "Scanned by the native walker.",
+    "native": "Scanned by the native walker, the faster of our two ways to read folders.",
     "python": "Scanned by the Python walker. Installed with a C compiler, scans are faster.",
 }
 

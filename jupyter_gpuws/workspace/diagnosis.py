@@ -92,5 +92,6 @@ def _with_driver(found: Versions, gpus: GpuStatus) -> Versions:
     if driver.version or not gpus.driver_version:
         return found
     is_amd = bool(gpus.gpus) and all(gpu.vendor == "amd" for gpu in gpus.gpus)
-    driver = Component(DRIVER, gpus.driver_version, None, "kernel module" if is_amd else "NVML")
+    source = "kernel module" if is_amd else "system library"
+    driver = Component(DRIVER, gpus.driver_version, None, source)
     return replace(found, components=(driver, *others))

@@ -26,7 +26,7 @@ def check(facts: Facts) -> Iterator[Finding]:
     differs = len(versions) == 2 and all(versions)
     if facts.status.state == "driver-mismatch" and not (differs and link and _is_chosen(link)):
         other = f", and the library is {located(library)}" if library and differs else ""
-        evidence = f"NVML refuses to start, as it does after an update. {module}{other}."
+        evidence = f"The driver's library will not start, as after an update. {module}{other}."
         yield Finding(_MISMATCH, "error", _TITLE, evidence, for_administrator(facts, _RESTART))
         return
     if link and not library and facts.cuda_gpus and _lacks_compute(facts):
