@@ -53,7 +53,8 @@ def jupyter(
     token = secrets.token_hex(8)
     environment = dict(os.environ if environment is None else environment)
     environment["PATH"] = os.pathsep.join([str(Path(python).parent), environment["PATH"]])
-    command = [*prefix, python, "-m", app, "--no-browser", "--allow-root", "--ip=127.0.0.1"]
+    # Unbuffered: Jupyter's SIGTERM handler logs, and fails if it interrupts a buffered write.
+    command = [*prefix, python, "-u", "-m", app, "--no-browser", "--allow-root", "--ip=127.0.0.1"]
     environment["PYTHONFAULTHANDLER"] = "1"
     command += [f"--port={port}", f"--IdentityProvider.token={token}"]
     command += [f"--ServerApp.base_url={BASE_URL}", *(OFFLINE if app == "jupyterlab" else [])]
