@@ -15,6 +15,7 @@ import websocket
 from tests.files import KIB
 
 LIMITS = ("bytes", "inodes")
+PATIENCE, HANDSHAKE = 90, 5  # seconds
 
 
 def small_home(mount, home: Path, monkeypatch) -> Path:
@@ -47,18 +48,36 @@ def notebook(*cells: str) -> nbformat.NotebookNode:
 
 def execute(server, kernel_id: str, code: str) -> str:
     """What a cell prints."""
-    url = server.url(f"api/kernels/{kernel_id}/channels")
-    header = {"msg_id": uuid.uuid4().hex, "msg_type": "execute_request", "version": "5.3"}
-    request = {"header": header, "parent_header": {}, "metadata": {}, "channel": "shell"}
-    printed = ""
-    address = url.replace("http", "ws", 1)
+    with closing(_answering_channel(server, kernel_id)) as channel:
+        channel.settimeout(PATIENCE)
+        return _request(channel, "execute_request", {"code": code, "silent": False})
+
+
+def _answering_channel(server, kernel_id: str) -> websocket.WebSocket:
+    """A connection made just as a kernel starts can lose its first output, or never get any."""
+    address = server.url(f"api/kernels/{kernel_id}/channels").replace("http", "ws", 1)
     options = {"header": {"Authorization": f"token {server.token}"}, "http_no_proxy": ["127.0.0.1"]}
-    with closing(websocket.create_connection(address, 90, **options)) as channel:
-        channel.send(json.dumps(request | {"content": {"code": code, "silent": False}}))
-        while True:
-            message = json.loads(channel.recv())
-            if message["parent_header"].get("msg_id") == header["msg_id"]:
-                assert message["msg_type"] != "error", message["content"]
-                printed += message["content"].get("text", "")
-                if message["content"].get("execution_state") == "idle":
-                    return printed.strip()
+    for _ in range(PATIENCE // HANDSHAKE):
+        channel = websocket.create_connection(address, PATIENCE, **options)
+        channel.settimeout(HANDSHAKE)
+        try:
+            _request(channel, "kernel_info_request", {})
+        except websocket.WebSocketTimeoutException:
+            channel.close()
+        else:
+            return channel
+    raise TimeoutError("The kernel does not answer.")
+
+
+def _request(channel, kind: str, content: dict) -> str:
+    header = {"msg_id": uuid.uuid4().hex, "msg_type": kind, "version": "5.3"}
+    request = {"header": header, "parent_header": {}, "metadata": {}, "channel": "shell"}
+    channel.send(json.dumps(request | {"content": content}))
+    printed = ""
+    while True:
+        message = json.loads(channel.recv())
+        if message["parent_header"].get("msg_id") == header["msg_id"]:
+            assert message["msg_type"] != "error", message["content"]
+            printed += message["content"].get("text", "")
+            if message["content"].get("execution_state") == "idle":
+                return printed.strip()
