@@ -49,8 +49,11 @@ class Lab:
         self.row(name).hover()
         self.row(name).locator("..").get_by_role("button", name=action).click()
 
+    def file_browser_item(self, name):
+        return self.page.locator(".jp-DirListing-item", has_text=name)
+
     def delete_in_file_browser(self, name):
-        item = self.page.locator(".jp-DirListing-item").filter(has_text=name)
+        item = self.file_browser_item(name)
         item.click()
         self.page.keyboard.press("Delete")
         self.dialog.locator(".jp-mod-accept").click()

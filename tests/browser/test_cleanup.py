@@ -97,11 +97,11 @@ def test_the_users_own_files_are_revealed_deleted_or_refused(start_lab, home):
 
     lab.row("runs").click()
     lab.act_on("old", "Show in the file browser")
-    expect(lab.page.locator(".jp-DirListing-item", has_text="model.pt")).to_be_visible()
+    expect(lab.file_browser_item("model.pt")).to_be_visible()
 
     # By default the file browser comes forward once it has arrived, which may be over the panel.
     lab.command("filebrowser:go-to-path", path="/", dontShowBrowser=True)
-    expect(lab.page.locator(".jp-DirListing-item", has_text="runs")).to_be_visible()
+    expect(lab.file_browser_item("runs")).to_be_visible()
     lab.show_panel()
     lab.act_on("old", "Delete permanently…")
     expect(lab.dialog).to_contain_text("1 file (2.0 MiB) will be gone for good")
